@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 4.4)
+project(sluice LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(SLUICE_SANITIZE "" CACHE STRING "Value for -fsanitize")
+
+find_package(Threads REQUIRED)
+find_package(Boost CONFIG REQUIRED COMPONENTS json url)
+find_package(OpenSSL REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(AWSSDK REQUIRED COMPONENTS s3 sts)
+foreach(package CLI11 fmt GTest mimalloc simdjson spdlog yaml-cpp zlib-ng)
+  find_package(${package} CONFIG REQUIRED)
+endforeach()
+
+# Designated initializers leave members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -fstack-protector-strong)
+add_compile_definitions(BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)
+add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
+if(SLUICE_SANITIZE)
+  # GCC's flow warnings misfire inside Boost once code is instrumented.
+  add_compile_options(-fsanitize=${SLUICE_SANITIZE} -fno-sanitize-recover=all -O1 -g1
+                      -D_GLIBCXX_ASSERTIONS -Wno-tsan -Wno-maybe-uninitialized)
+  add_link_options(-fsanitize=${SLUICE_SANITIZE})
+endif()
+
+add_subdirectory(src)
+add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

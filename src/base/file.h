@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace sluice {
+
+// Throws kUnavailable, describing errno.
+[[noreturn]] void FailFromErrno(std::string_view doing, std::string_view path);
+
+// An open file or directory.
+class File {
+ public:
+  // Takes ownership of `descriptor`; `path` is for error messages.
+  File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {}
+  File(File&& other) noexcept
+      : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  // A file that this creates is for its owner only.
+  static File Open(const std::filesystem::path& path, int flags);
+
+  int descriptor() const { return descriptor_; }
+  const std::string& path() const { return path_; }
+
+  std::size_t Size() const;
+  std::string ReadAll() const;
+  void WriteAll(std::string_view bytes) const;
+  void Sync() const;
+
+ private:
+  int descriptor_;
+  std::string path_;
+};
+
+// Replaces `path` atomically and durably with a file that only its owner can read.
+void WritePrivateFile(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace sluice

@@ -1,0 +1,51 @@
+#include "base/ids.h"
+
+#include <algorithm>
+#include <atomic>
+#include <boost/uuid/basic_random_generator.hpp>
+#include <boost/uuid/string_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
+#include <chrono>
+#include <random>
+
+namespace sluice {
+namespace {
+
+std::mt19937_64& Generator() {
+  thread_local std::mt19937_64 generator = [] {
+    std::random_device device;
+    std::seed_seq seed{device(), device(), device(), device(), device(), device()};
+    return std::mt19937_64(seed);
+  }();
+  return generator;
+}
+
+}  // namespace
+
+std::uint64_t RandomBits() { return Generator()(); }
+
+Id NewId() {
+  // Time first, so that ids sort by age; random low bits keep servers apart.
+  constexpr int kRandomBits = 10;
+  static std::atomic<Id> last = 0;
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const Id fresh = (duration_cast<std::chrono::microseconds>(now).count() << kRandomBits) |
+                   static_cast<Id>(RandomBits() >> (64 - kRandomBits));
+  Id seen = last.load();
+  while (!last.compare_exchange_weak(seen, std::max(fresh, seen + 1))) {
+  }
+  return std::max(fresh, seen + 1);
+}
+
+std::string NewUuid() {
+  return to_string(boost::uuids::basic_random_generator<std::mt19937_64>(Generator())());
+}
+
+std::optional<std::string> ParseUuid(std::string_view text) {
+  boost::uuids::uuid uuid;
+  const char* end = text.data() + text.size();
+  if (text.size() != 36 || !from_chars(text.data(), end, uuid)) return std::nullopt;
+  return to_string(uuid);
+}
+
+}  // namespace sluice

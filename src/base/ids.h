@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace sluice {
+
+using Id = std::int64_t;
+inline constexpr Id kNoId = 0;
+
+// A positive id, greater than every one this process made before.
+Id NewId();
+
+// A random UUID. Unique, but not for use as a secret.
+std::string NewUuid();
+
+// `text` in lower case if it is a UUID in the usual 36-character form.
+std::optional<std::string> ParseUuid(std::string_view text);
+
+// Random bits, not for use as a secret.
+std::uint64_t RandomBits();
+
+}  // namespace sluice

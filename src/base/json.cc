@@ -1,0 +1,155 @@
+#include "base/json.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+
+namespace sluice {
+
+json::value ParseJson(std::string_view text) {
+  json::parse_options options;
+  options.max_depth = kMaxJsonDepth;
+  options.numbers = json::number_precision::precise;
+  json::parser parser({}, options);
+  boost::system::error_code error;
+  const std::size_t offset = parser.write(text, error);
+  if (error) Reject("Malformed JSON near byte {}: {}", offset, error.message());
+  return parser.release();
+}
+
+std::string Serialize(const json::value& value) { return json::serialize(value); }
+
+void AppendQuoted(std::string& out, std::string_view text) {
+  bool plain = true;
+  for (const unsigned char c : text) plain &= c >= 0x20 && c != '"' && c != '\\';
+  if (plain) {
+    out.append(1, '"').append(text).push_back('"');
+  } else {
+    out += json::serialize(json::string_view(text));
+  }
+}
+
+void AppendQuotedList(std::string& out, const std::vector<std::string>& texts) {
+  out += '[';
+  for (const std::string& text : texts) {
+    if (out.back() != '[') out += ',';
+    AppendQuoted(out, text);
+  }
+  out += ']';
+}
+
+void AppendMember(std::string& out, std::string_view key, std::string_view text) {
+  if (!out.empty() && out.back() != '{') out += ',';
+  AppendQuoted(out, key);
+  out += ':';
+  AppendQuoted(out, text);
+}
+
+json::object ToJson(const Properties& properties) {
+  json::object object(properties.size());
+  for (const auto& [key, value] : properties) object.emplace(key, value);
+  return object;
+}
+
+json::array ToJson(const std::vector<std::string>& texts) {
+  return json::array(texts.begin(), texts.end());
+}
+
+Input Input::operator[](std::string_view key) const {
+  auto member = Find(key);
+  if (!member) sluice::Reject("Field '{}' is required", PathOf(key));
+  return *std::move(member);
+}
+
+std::optional<Input> Input::Find(std::string_view key) const {
+  const json::value* member = Object().if_contains(key);
+  if (member == nullptr || member->is_null()) return std::nullopt;
+  return Input(*member, PathOf(key));
+}
+
+std::string_view Input::String() const {
+  if (!value_->is_string()) Reject("must be a string");
+  return value_->get_string();
+}
+
+std::int64_t Input::Long() const {
+  if (!value_->is_int64()) Reject("must be a 64-bit integer");
+  return value_->get_int64();
+}
+
+std::int32_t Input::Int() const {
+  if (!value_->is_int64() || !std::in_range<std::int32_t>(value_->get_int64())) {
+    Reject("must be a 32-bit integer");
+  }
+  return static_cast<std::int32_t>(value_->get_int64());
+}
+
+bool Input::Bool() const {
+  if (!value_->is_bool()) Reject("must be true or false");
+  return value_->get_bool();
+}
+
+const json::object& Input::Object() const {
+  if (!value_->is_object()) Reject("must be an object");
+  return value_->get_object();
+}
+
+std::vector<Input> Input::Items() const {
+  if (!value_->is_array()) Reject("must be an array");
+  std::vector<Input> items;
+  items.reserve(value_->get_array().size());
+  for (const json::value& item : value_->get_array()) {
+    items.emplace_back(item, fmt::format("{}[{}]", path_, items.size()));
+  }
+  return items;
+}
+
+std::vector<std::string> Input::Strings() const {
+  std::vector<std::string> texts;
+  for (const Input& item : Items()) texts.emplace_back(item.String());
+  return texts;
+}
+
+Properties Input::StringMap() const {
+  Properties properties;
+  for (const auto& [key, value] : Object()) {
+    properties.emplace(key, Input(value, PathOf(key)).String());
+  }
+  return properties;
+}
+
+std::string Input::OptionalString(std::string_view key) const {
+  return std::string(Find(key).transform(&Input::String).value_or(""));
+}
+
+bool Input::OptionalBool(std::string_view key) const {
+  return Find(key).transform(&Input::Bool).value_or(false);
+}
+
+std::optional<std::int64_t> Input::OptionalLong(std::string_view key) const {
+  return Find(key).transform(&Input::Long);
+}
+
+std::vector<Input> Input::OptionalItems(std::string_view key) const {
+  return Find(key).transform(&Input::Items).value_or(std::vector<Input>());
+}
+
+std::vector<std::string> Input::OptionalStrings(std::string_view key) const {
+  return Find(key).transform(&Input::Strings).value_or(std::vector<std::string>());
+}
+
+Properties Input::OptionalStringMap(std::string_view key) const {
+  return Find(key).transform(&Input::StringMap).value_or(Properties());
+}
+
+void Input::Reject(std::string_view problem) const {
+  if (path_.empty()) sluice::Reject("The JSON document {}", problem);
+  sluice::Reject("Field '{}' {}", path_, problem);
+}
+
+std::string Input::PathOf(std::string_view key) const {
+  return path_.empty() ? std::string(key) : fmt::format("{}.{}", path_, key);
+}
+
+}  // namespace sluice
