@@ -1,0 +1,153 @@
+#include "metastore/codec.h"
+
+#include <boost/describe.hpp>
+#include <boost/mp11/algorithm.hpp>
+
+#include "base/error.h"
+
+namespace sluice {
+
+BOOST_DESCRIBE_STRUCT(CatalogDetail, (), (location, storage))
+BOOST_DESCRIBE_STRUCT(NamespaceDetail, (), (location))
+BOOST_DESCRIBE_STRUCT(TabularDetail, (), (location, uuid, metadata_file, stamp, gc_enabled))
+BOOST_DESCRIBE_STRUCT(Secret, (), (id, salt, hash))
+BOOST_DESCRIBE_STRUCT(PrincipalDetail, (), (client_id, secrets, must_rotate))
+BOOST_DESCRIBE_STRUCT(GrantDetail, (), (grantee, privilege))
+BOOST_DESCRIBE_STRUCT(StagedDetail, (), (location, principal, namespace_id))
+BOOST_DESCRIBE_STRUCT(DroppedDetail, (),
+                      (last, kind, former_id, catalog, namespace_id, levels, name, storage,
+                       restorable_until_ms, held_until_ms, purge, purging))
+BOOST_DESCRIBE_STRUCT(Entitlement, (), (path, needed, inherited))
+BOOST_DESCRIBE_STRUCT(ReceiptDetail, (), (fingerprint, entitlements, subject, response))
+BOOST_DESCRIBE_STRUCT(Entity, (),
+                      (id, parent, project, kind, is_protected, name, version, created_ms,
+                       updated_ms, due_ms, properties))
+
+namespace {
+
+template <class T>
+concept Described = boost::describe::has_describe_members<T>::value;
+
+template <class T, class Visit>
+void ForEachMember(Visit visit) {
+  boost::mp11::mp_for_each<boost::describe::describe_members<T, boost::describe::mod_public>>(
+      visit);
+}
+
+// A class, so that the overloads can call each other in any order.
+struct Codec {
+  static json::value Write(std::monostate /*none*/) { return nullptr; }
+  static json::value Write(bool flag) { return flag; }
+  static json::value Write(std::int64_t number) { return number; }
+  static json::value Write(std::string_view text) { return json::string(text); }
+  static json::value Write(Kind kind) { return Write(NameOf(kind)); }
+  static json::value Write(Privilege privilege) { return Write(NameOf(privilege)); }
+  static json::value Write(const Location& location) { return Write(location.uri()); }
+  static json::value Write(const Properties& properties) { return ToJson(properties); }
+  static json::value Write(const StoragePtr& storage) { return storage->ToJson(); }
+  static json::value Write(const PrivilegeSet& privileges) {
+    json::array names;
+    privileges.ForEach([&](Privilege privilege) { names.push_back(Write(privilege)); });
+    return names;
+  }
+  template <class T>
+  static json::value Write(const std::vector<T>& items) {
+    json::array array;
+    for (const T& item : items) array.push_back(Write(item));
+    return array;
+  }
+  template <Described T>
+  static json::value Write(const T& record) {
+    json::object object;
+    ForEachMember<T>([&](auto member) { object[member.name] = Write(record.*member.pointer); });
+    return object;
+  }
+
+  static void Read(const json::value& /*in*/, std::monostate& /*none*/) {}
+  static void Read(const json::value& in, bool& flag) { flag = in.as_bool(); }
+  static void Read(const json::value& in, std::int64_t& number) { number = in.as_int64(); }
+  static void Read(const json::value& in, std::string& text) { text = in.as_string(); }
+  static void Read(const json::value& in, Location& out) { out = Location::Parse(in.as_string()); }
+  static void Read(const json::value& in, Properties& out) { out = Input(in).StringMap(); }
+  static void Read(const json::value& in, StoragePtr& storage) {
+    storage = std::make_shared<StorageConfig>(StorageConfig::Parse(Input(in)));
+  }
+  static void Read(const json::value& in, Kind& kind) {
+    // NameOf throws once the kinds run out.
+    for (kind = Kind{}; NameOf(kind) != in.as_string();) kind = Kind(std::to_underlying(kind) + 1);
+  }
+  static void Read(const json::value& in, Privilege& privilege) {
+    const auto named = PrivilegeNamed(in.as_string());
+    if (!named) Reject("unknown privilege {}", Serialize(in));
+    privilege = *named;
+  }
+  static void Read(const json::value& in, PrivilegeSet& privileges) {
+    std::vector<Privilege> listed;
+    Read(in, listed);
+    for (const Privilege privilege : listed) privileges.Add(privilege);
+  }
+  template <class T>
+  static void Read(const json::value& in, std::vector<T>& items) {
+    for (const json::value& item : in.as_array()) Read(item, items.emplace_back());
+  }
+  template <Described T>
+  static void Read(const json::value& in, T& record) {
+    ForEachMember<T>([&](auto member) {
+      if (const auto* value = in.as_object().if_contains(member.name)) {
+        Read(*value, record.*member.pointer);
+      }
+    });
+  }
+};
+
+decltype(Entity::detail) EmptyDetail(Kind kind) {
+  switch (kind) {
+    case Kind::kCatalog:
+      return CatalogDetail();
+    case Kind::kNamespace:
+      return NamespaceDetail();
+    case Kind::kTable:
+    case Kind::kView:
+      return TabularDetail();
+    case Kind::kPrincipal:
+      return PrincipalDetail();
+    case Kind::kGrant:
+      return GrantDetail();
+    case Kind::kStaged:
+      return StagedDetail();
+    case Kind::kDropped:
+      return DroppedDetail();
+    case Kind::kReceipt:
+      return ReceiptDetail();
+    case Kind::kProject:
+    case Kind::kPrincipalRole:
+    case Kind::kCatalogRole:
+      break;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string Encode(const Entity& entity) {
+  json::value record = Codec::Write(entity);
+  record.get_object()["detail"] =
+      std::visit([](const auto& detail) { return Codec::Write(detail); }, entity.detail);
+  return Serialize(record);
+}
+
+EntityPtr Decode(std::string_view record) {
+  try {
+    const json::value parsed = ParseJson(record);
+    auto entity = std::make_shared<Entity>();
+    Codec::Read(parsed, *entity);
+    entity->detail = EmptyDetail(entity->kind);
+    std::visit([&](auto& detail) { Codec::Read(parsed.at("detail"), detail); }, entity->detail);
+    return entity;
+  } catch (const std::exception& error) {
+    Fail(ErrorKind::kInternal, "the metastore holds a record that cannot be read: {}",
+         error.what());
+  }
+}
+
+}  // namespace sluice

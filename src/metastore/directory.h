@@ -1,0 +1,95 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
+#include <map>
+#include <ranges>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "metastore/entity.h"
+#include "metastore/grant_index.h"
+
+namespace sluice {
+
+// Orders names by their bytes, but with '+' and ' ' alike: clients disagree on which of the two a
+// plus in a URL means, so siblings may not differ by that alone.
+bool NameBefore(std::string_view a, std::string_view b);
+
+// Every entity in memory, with its indexes. Not thread-safe, and pointers into it last only until
+// it changes: keep an entity with shared_from_this().
+class Directory {
+  struct NameKey {
+    Id parent;
+    Kind kind;
+    std::string_view name;
+
+    bool operator==(const NameKey&) const = default;
+    bool operator<(const NameKey& other) const;
+  };
+  struct NameHash {
+    std::size_t operator()(const NameKey& key) const;
+  };
+
+ public:
+  using Path = boost::container::small_vector<const Entity*, 8>;
+
+  // The finders give null for what is absent.
+  const Entity* Find(Id id) const;
+  const Entity* FindChild(Id parent, Kind kind, std::string_view name) const;
+  // A child whose name is `name` by NameBefore.
+  const Entity* FindLookalike(Id parent, Kind kind, std::string_view name) const;
+  const Entity* FindClient(std::string_view client_id) const;
+  const Entity& Get(Id id) const { return *by_id_.at(id); }
+
+  // `entity`, then its ancestors up to the project.
+  Path PathOf(const Entity& entity) const;
+  // The catalog that is or holds `entity`, or null.
+  const Entity* CatalogOf(const Entity& entity) const;
+
+  // In name order, starting at `from`.
+  auto Children(Id parent, Kind kind, std::string_view from = {}) const {
+    const auto next_kind = static_cast<Kind>(std::to_underlying(kind) + 1);
+    return std::ranges::subrange(in_order_.lower_bound({parent, kind, from}),
+                                 in_order_.lower_bound({parent, next_kind, {}})) |
+           std::views::values;
+  }
+  auto ChildrenWithPrefix(Id parent, Kind kind, std::string_view prefix,
+                          std::string_view from = {}) const {
+    return Children(parent, kind, std::max(prefix, from)) |
+           std::views::take_while(
+               [prefix](const Entity* child) { return child->name.starts_with(prefix); });
+  }
+
+  // These visit the entities whose location is `location` or holds it, and those strictly inside
+  // it. Catalogs are left out.
+  using Visit = std::function<void(const Entity&)>;
+  void ForEachAround(const Location& location, const Visit& visit) const;
+  void ForEachInside(const Location& location, const Visit& visit) const;
+
+  // Up to `limit` entities whose due time has come, earliest first, starting after `after`.
+  using DueCursor = std::pair<std::int64_t, Id>;
+  std::vector<EntityPtr> Due(DueCursor after, std::int64_t now_ms, std::size_t limit) const;
+
+  const GrantIndex& grants() const { return grants_; }
+
+  // Replaces the entity `id` with `next`, or removes it if that is null, and returns the old one.
+  // Checks nothing: changes come from a Transaction, or from the log in their first order.
+  EntityPtr Replace(Id id, EntityPtr next);
+
+ private:
+  void Link(const Entity& entity);
+  void Unlink(const Entity& entity);
+
+  boost::unordered_flat_map<Id, EntityPtr> by_id_;
+  boost::unordered_flat_map<NameKey, const Entity*, NameHash> by_name_;
+  std::map<NameKey, const Entity*> in_order_;
+  boost::unordered_flat_map<std::string_view, const Entity*> by_client_id_;
+  std::set<std::tuple<Scheme, std::string_view, Id>> by_location_;
+  std::set<DueCursor> by_due_time_;
+  GrantIndex grants_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,24 @@
+#include "metastore/entity.h"
+
+#include <array>
+
+namespace sluice {
+
+const Location* Entity::location() const {
+  return std::visit(
+      [](const auto& held) -> const Location* {
+        if constexpr (requires { held.location; }) return &held.location;
+        if constexpr (requires { held.last; }) return &held.last.location;
+        return nullptr;
+      },
+      detail);
+}
+
+std::string_view NameOf(Kind kind) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"project", "catalog", "namespace", "table", "view", "principal", "principal role",
+       "catalog role", "grant", "staged", "dropped", "receipt"});
+  return kNames.at(std::to_underlying(kind));
+}
+
+}  // namespace sluice

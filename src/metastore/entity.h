@@ -1,0 +1,158 @@
+#pragma once
+
+// The records of the metastore. Each is immutable once stored; a change stores a new one.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/json.h"
+#include "metastore/privilege.h"
+#include "storage/location.h"
+#include "storage/storage_config.h"
+
+namespace sluice {
+
+enum class Kind : std::uint8_t {
+  kProject,
+  kCatalog,
+  kNamespace,
+  kTable,
+  kView,
+  kPrincipal,
+  kPrincipalRole,
+  kCatalogRole,
+  kGrant,
+  kStaged,
+  kDropped,
+  kReceipt,
+};
+
+using StoragePtr = std::shared_ptr<const StorageConfig>;
+
+struct CatalogDetail {
+  Location location;  // the default base location
+  StoragePtr storage;
+};
+
+struct NamespaceDetail {
+  Location location;
+};
+
+// A table or a view.
+struct TabularDetail {
+  Location location;
+  std::string uuid;
+  Location metadata_file;
+  Id stamp = kNoId;  // new with each metadata file: its cache key and entity tag
+  bool gc_enabled = true;
+};
+
+struct Secret {
+  Id id = kNoId;  // tokens name it, and die with it
+  std::string salt;
+  std::string hash;
+};
+
+struct PrincipalDetail {
+  std::string client_id;
+  std::vector<Secret> secrets;  // the current one first
+  bool must_rotate = false;
+};
+
+// A privilege on the parent entity. Holding a role is a grant of usage on that role.
+struct GrantDetail {
+  Id grantee = kNoId;
+  Privilege privilege{};
+};
+
+// A table that a principal is writing and has not committed. Its parent is the project.
+struct StagedDetail {
+  Location location;
+  Id principal = kNoId;
+  Id namespace_id = kNoId;
+};
+
+// The place of a table or view that was dropped, unregistered or moved. Its parent is the project,
+// so it outlives its namespace and catalog.
+struct DroppedDetail {
+  TabularDetail last;
+  Kind kind = Kind::kTable;
+  Id former_id = kNoId;
+  Id catalog = kNoId;
+  Id namespace_id = kNoId;
+  std::vector<std::string> levels;
+  std::string name;
+  StoragePtr storage;  // for a purge after the catalog is gone
+  std::int64_t restorable_until_ms = 0;
+  std::int64_t held_until_ms = 0;  // at least until the last credential expires
+  bool purge = false;
+  bool purging = false;  // files may be gone already
+};
+
+// What a request was allowed on one object, so that its replay can be authorized again.
+struct Entitlement {
+  std::vector<Id> path;  // the object, then its ancestors
+  PrivilegeSet needed;
+  bool inherited = false;  // the ancestors' grants were enough
+};
+
+// A finished request that carried an idempotency key. Its parent is the principal.
+struct ReceiptDetail {
+  std::string fingerprint;
+  std::vector<Entitlement> entitlements;
+  Id subject = kNoId;    // the table or view to answer with
+  std::string response;  // for other answers with a body
+};
+
+struct Entity : std::enable_shared_from_this<Entity> {
+  Id id = kNoId;
+  Id parent = kNoId;
+  Id project = kNoId;
+  Kind kind{};
+  bool is_protected = false;  // against drops
+  std::string name;           // unique for its parent and kind
+  std::int64_t version = 0;
+  std::int64_t created_ms = 0;
+  std::int64_t updated_ms = 0;
+  std::int64_t due_ms = 0;  // when background work next looks at it; 0 for never
+  Properties properties;
+  std::variant<std::monostate, CatalogDetail, NamespaceDetail, TabularDetail, PrincipalDetail,
+               GrantDetail, StagedDetail, DroppedDetail, ReceiptDetail>
+      detail;
+
+  // A new entity under this one, or in the same project.
+  template <class Detail = std::monostate>
+  Entity NewChild(Kind child_kind, std::string child_name, Detail child_detail = {}) const {
+    Entity child;
+    child.id = NewId();
+    child.parent = id;
+    child.project = project;
+    child.kind = child_kind;
+    child.name = std::move(child_name);
+    child.detail = std::move(child_detail);
+    return child;
+  }
+
+  template <class Detail>
+  const Detail& as() const {
+    return std::get<Detail>(detail);
+  }
+  template <class Detail>
+  Detail& as() {
+    return std::get<Detail>(detail);
+  }
+
+  // Where its files are, or its children's by default. Null for kinds that have none.
+  const Location* location() const;
+};
+
+using EntityPtr = std::shared_ptr<const Entity>;
+
+// As stored, and in messages: "principal role".
+std::string_view NameOf(Kind kind);
+
+}  // namespace sluice

@@ -1,0 +1,78 @@
+#include "metastore/transaction.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+
+namespace sluice {
+namespace {
+
+std::string GrantName(Id grantee, Privilege privilege) {
+  return fmt::format("{}:{}", grantee, NameOf(privilege));
+}
+
+}  // namespace
+
+EntityPtr Transaction::Insert(Entity entity) {
+  if (directory_.Find(entity.id) != nullptr)
+    Fail(ErrorKind::kInternal, "id {} is taken", entity.id);
+  entity.version = 1;
+  entity.created_ms = entity.updated_ms = NowMs();
+  return Store(std::move(entity));
+}
+
+EntityPtr Transaction::Update(Entity entity) {
+  entity.version = directory_.Get(entity.id).version + 1;
+  entity.updated_ms = NowMs();
+  return Store(std::move(entity));
+}
+
+EntityPtr Transaction::Store(Entity entity) {
+  if (entity.kind != Kind::kProject && directory_.Find(entity.parent) == nullptr) {
+    Fail(ErrorKind::kNotFound, "The parent of {} '{}' no longer exists", NameOf(entity.kind),
+         entity.name);
+  }
+  const Entity* sibling = directory_.FindLookalike(entity.parent, entity.kind, entity.name);
+  if (sibling != nullptr && sibling->id != entity.id) {
+    Fail(ErrorKind::kAlreadyExists, "A {} named '{}' already exists", NameOf(entity.kind),
+         sibling->name);
+  }
+  auto stored = std::make_shared<const Entity>(std::move(entity));
+  Record(stored->id, stored);
+  return stored;
+}
+
+void Transaction::Erase(Id id) {
+  for (const Id grant : directory_.grants().GrantsTo(id)) Record(grant, nullptr);
+  for (const Kind kind : {Kind::kGrant, Kind::kReceipt}) {
+    for (const Entity* child : directory_.Children(id, kind) | std::ranges::to<std::vector>()) {
+      Record(child->id, nullptr);
+    }
+  }
+  Record(id, nullptr);
+}
+
+void Transaction::Grant(const Entity& securable, Id grantee, Privilege privilege) {
+  std::string name = GrantName(grantee, privilege);
+  if (directory_.FindChild(securable.id, Kind::kGrant, name) != nullptr) return;
+  Insert(securable.NewChild(Kind::kGrant, std::move(name), GrantDetail(grantee, privilege)));
+}
+
+bool Transaction::Revoke(const Entity& securable, Id grantee, Privilege privilege) {
+  const Entity* grant =
+      directory_.FindChild(securable.id, Kind::kGrant, GrantName(grantee, privilege));
+  if (grant != nullptr) Record(grant->id, nullptr);
+  return grant != nullptr;
+}
+
+void Transaction::Record(Id id, EntityPtr next) {
+  EntityPtr before = directory_.Replace(id, next);
+  changes_.emplace_back(id, std::move(before), std::move(next));
+}
+
+void Transaction::RollBackTo(std::size_t count) {
+  for (; changes_.size() > count; changes_.pop_back()) {
+    directory_.Replace(changes_.back().id, changes_.back().before);
+  }
+}
+
+}  // namespace sluice

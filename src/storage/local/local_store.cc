@@ -1,0 +1,120 @@
+#include "storage/local/local_store.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace sluice {
+namespace {
+
+// Engines write beside these files, so the umask decides who else may.
+constexpr mode_t kFolderMode = 0777;
+constexpr mode_t kFileMode = 0666;
+
+// Empty if `name` is absent.
+std::optional<File> OpenIn(const File& folder, std::string_view name, int flags) {
+  std::string path = fmt::format("{}/{}", folder.path(), name);
+  const char* leaf = path.c_str() + folder.path().size() + 1;
+  const int descriptor =
+      openat(folder.descriptor(), leaf, flags | O_NOFOLLOW | O_CLOEXEC, kFileMode);
+  if (descriptor >= 0) return File(descriptor, std::move(path));
+  if (errno == ENOENT) return std::nullopt;
+  if (errno == ELOOP || errno == ENOTDIR) {
+    Reject("The path {} is a symbolic link, or a file where a folder is needed", path);
+  }
+  FailFromErrno("open", path);
+}
+
+std::optional<File> OpenFolderIn(const File& parent, std::string_view name, bool make) {
+  auto folder = OpenIn(parent, name, O_RDONLY | O_DIRECTORY);
+  if (folder || !make) return folder;
+  if (mkdirat(parent.descriptor(), std::string(name).c_str(), kFolderMode) != 0 &&
+      errno != EEXIST) {
+    FailFromErrno("make a folder in", parent.path());
+  }
+  parent.Sync();
+  return OpenIn(parent, name, O_RDONLY | O_DIRECTORY);
+}
+
+}  // namespace
+
+std::optional<File> LocalStore::OpenParent(const Location& entry, bool make) const {
+  const auto root = std::ranges::find_if(
+      roots_, [&](const Location& candidate) { return candidate.StrictlyContains(entry); });
+  if (root == roots_.end() && !any_file_) {
+    Reject("The location {} is outside the server's storage.file-roots", entry.uri());
+  }
+  const std::string_view root_path = root == roots_.end() ? "" : root->path();
+  Pieces segments = Split(entry.path().substr(root_path.empty() ? 0 : root_path.size() + 1), '/');
+  segments.pop_back();
+
+  std::optional<File> folder = File::Open(fmt::format("/{}", root_path), O_RDONLY | O_DIRECTORY);
+  for (const std::string_view segment : segments) {
+    if (folder) folder = OpenFolderIn(*folder, segment, make);
+  }
+  return folder;
+}
+
+std::optional<File> LocalStore::OpenFile(const Location& file) const {
+  const auto folder = OpenParent(file, false);
+  // Without O_NONBLOCK, a named pipe in the file's place would hang the thread.
+  auto opened = folder ? OpenIn(*folder, file.file_name(), O_RDONLY | O_NONBLOCK) : std::nullopt;
+  struct stat status{};
+  if (opened && fstat(opened->descriptor(), &status) == 0 && !S_ISREG(status.st_mode)) {
+    Reject("The location {} is not a file", file.uri());
+  }
+  return opened;
+}
+
+void LocalStore::CheckReachable(const Location& folder) const {
+  if (std::ranges::contains(roots_, folder)) return;
+  if (const auto parent = OpenParent(folder, false))
+    OpenFolderIn(*parent, folder.file_name(), false);
+}
+
+std::optional<std::string> LocalStore::Read(const Location& file, std::size_t max_bytes) {
+  const auto opened = OpenFile(file);
+  if (!opened) return std::nullopt;
+  if (opened->Size() > max_bytes) Reject("{} is larger than {} bytes", file.uri(), max_bytes);
+  return opened->ReadAll();
+}
+
+bool LocalStore::Exists(const Location& file) { return OpenFile(file).has_value(); }
+
+void LocalStore::Create(const Location& file, std::string_view bytes) {
+  const auto folder = OpenParent(file, true);
+  const auto created =
+      folder ? OpenIn(*folder, file.file_name(), O_WRONLY | O_CREAT | O_EXCL) : std::nullopt;
+  if (!folder || !created) FailFromErrno("create", file.uri());
+  created->WriteAll(bytes);
+  created->Sync();
+  folder->Sync();
+}
+
+void LocalStore::Delete(const Location& file) {
+  const auto folder = OpenParent(file, false);
+  if (folder && unlinkat(folder->descriptor(), std::string(file.file_name()).c_str(), 0) != 0 &&
+      errno != ENOENT) {
+    FailFromErrno("delete", file.uri());
+  }
+}
+
+void LocalStore::DeleteUnder(const Location& folder) {
+  const auto parent = OpenParent(folder, false);
+  if (!parent) return;
+  // Through the descriptor, so that a folder swapped for a link since the walk is not followed.
+  std::error_code error;
+  std::filesystem::remove_all(
+      fmt::format("/proc/self/fd/{}/{}", parent->descriptor(), folder.file_name()), error);
+  if (error) Fail(ErrorKind::kUnavailable, "cannot delete {}: {}", folder.uri(), error.message());
+  parent->Sync();
+}
+
+}  // namespace sluice

@@ -1,0 +1,231 @@
+#include "storage/s3/s3.h"
+
+#include <aws/core/Aws.h>
+#include <aws/core/auth/AWSCredentialsProviderChain.h>
+#include <aws/core/client/DefaultRetryStrategy.h>
+#include <aws/core/utils/HashingUtils.h>
+#include <aws/s3/S3Client.h>
+#include <aws/s3/model/DeleteObjectRequest.h>
+#include <aws/s3/model/DeleteObjectsRequest.h>
+#include <aws/s3/model/GetObjectRequest.h>
+#include <aws/s3/model/HeadObjectRequest.h>
+#include <aws/s3/model/ListObjectsV2Request.h>
+#include <aws/s3/model/PutObjectRequest.h>
+#include <aws/sts/STSClient.h>
+#include <aws/sts/model/AssumeRoleRequest.h>
+
+#include <algorithm>
+#include <mutex>
+#include <spanstream>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "storage/s3/session_policy.h"
+
+namespace sluice {
+namespace {
+
+namespace model = Aws::S3::Model;
+using Provider = std::shared_ptr<Aws::Auth::AWSCredentialsProvider>;
+
+constexpr long kConnectTimeoutMs = 3000;
+constexpr long kStallTimeoutMs = 15'000;
+constexpr long kRetries = 3;
+constexpr unsigned kMaxConnections = 64;
+constexpr std::size_t kMaxSessionNameBytes = 64;
+
+// On first use, so that a server without S3 catalogs does not pay for it at start-up.
+void StartSdk() {
+  static std::once_flag once;
+  std::call_once(once, [] { Aws::InitAPI(Aws::SDKOptions()); });
+}
+
+template <class Configuration>
+Configuration Configure(const S3Settings& settings, const std::string& endpoint) {
+  // The region comes from the catalog or the environment, never from a metadata address.
+  Configuration configuration(
+      Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = true});
+  if (!settings.region.empty()) configuration.region = settings.region;
+  if (!endpoint.empty()) configuration.endpointOverride = endpoint;
+  configuration.connectTimeoutMs = kConnectTimeoutMs;
+  configuration.requestTimeoutMs = kStallTimeoutMs;
+  configuration.maxConnections = kMaxConnections;
+  configuration.disableExpectHeader = true;
+  configuration.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(kRetries);
+  // Many S3-compatible stores refuse the optional checksum trailers.
+  configuration.checksumConfig.requestChecksumCalculation =
+      Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
+  return configuration;
+}
+
+template <class Outcome>
+void Require(const Outcome& outcome, std::string_view call, const Location& location) {
+  if (outcome.IsSuccess()) return;
+  const auto& error = outcome.GetError();
+  Fail(ErrorKind::kUnavailable, "{} for {} failed with status {}: {} {}", call, location.uri(),
+       static_cast<int>(error.GetResponseCode()), error.GetExceptionName(), error.GetMessage());
+}
+
+template <class Outcome>
+bool Answered(const Outcome& outcome, Aws::Http::HttpResponseCode status) {
+  return !outcome.IsSuccess() && outcome.GetError().GetResponseCode() == status;
+}
+
+template <class Request>
+Request RequestFor(const Location& file) {
+  Request request;
+  request.SetBucket(std::string(file.bucket()));
+  request.SetKey(std::string(file.key()));
+  return request;
+}
+
+const std::string& InternalEndpoint(const S3Settings& settings) {
+  return settings.endpoint_internal.empty() ? settings.endpoint : settings.endpoint_internal;
+}
+
+Aws::S3::S3ClientConfiguration ConfigureS3(const S3Settings& settings) {
+  auto configuration =
+      Configure<Aws::S3::S3ClientConfiguration>(settings, InternalEndpoint(settings));
+  configuration.useVirtualAddressing = !settings.path_style;
+  return configuration;
+}
+
+class S3Store final : public ObjectStore {
+ public:
+  S3Store(const S3Settings& settings, const Provider& provider)
+      : client_(provider, nullptr, ConfigureS3(settings)) {}
+
+  std::optional<std::string> Read(const Location& file, std::size_t max_bytes) override {
+    auto request = RequestFor<model::GetObjectRequest>(file);
+    request.SetRange(fmt::format("bytes=0-{}", max_bytes));  // one byte more than is allowed
+    const auto outcome = client_.GetObject(request);
+    if (Answered(outcome, Aws::Http::HttpResponseCode::NOT_FOUND)) return std::nullopt;
+    if (Answered(outcome, Aws::Http::HttpResponseCode::REQUESTED_RANGE_NOT_SATISFIABLE)) return "";
+    Require(outcome, "GetObject", file);
+    std::ostringstream bytes;
+    bytes << outcome.GetResult().GetBody().rdbuf();
+    if (bytes.view().size() > max_bytes)
+      Reject("{} is larger than {} bytes", file.uri(), max_bytes);
+    return std::move(bytes).str();
+  }
+
+  bool Exists(const Location& file) override {
+    const auto outcome = client_.HeadObject(RequestFor<model::HeadObjectRequest>(file));
+    if (Answered(outcome, Aws::Http::HttpResponseCode::NOT_FOUND)) return false;
+    Require(outcome, "HeadObject", file);
+    return true;
+  }
+
+  void Create(const Location& file, std::string_view bytes) override {
+    auto request = RequestFor<model::PutObjectRequest>(file);
+    // The SDK wants a stream that can be written, and only reads it.
+    const std::span<char> view(const_cast<char*>(bytes.data()), bytes.size());
+    request.SetBody(std::make_shared<std::spanstream>(view, std::ios::in));
+    request.SetContentType("application/octet-stream");
+    Require(client_.PutObject(request), "PutObject", file);
+  }
+
+  void Delete(const Location& file) override {
+    Require(client_.DeleteObject(RequestFor<model::DeleteObjectRequest>(file)), "DeleteObject",
+            file);
+  }
+
+  void DeleteUnder(const Location& folder) override {
+    model::ListObjectsV2Request list;
+    list.SetBucket(std::string(folder.bucket()));
+    list.SetPrefix(fmt::format("{}/", folder.key()));
+    for (bool more = true; more;) {
+      const auto page = client_.ListObjectsV2(list);
+      Require(page, "ListObjectsV2", folder);
+      DeleteAll(folder, page.GetResult().GetContents());
+      more = page.GetResult().GetIsTruncated();
+      list.SetContinuationToken(page.GetResult().GetNextContinuationToken());
+    }
+  }
+
+ private:
+  void DeleteAll(const Location& folder, const Aws::Vector<model::Object>& objects) {
+    if (objects.empty()) return;
+    model::Delete batch;
+    batch.SetQuiet(true);
+    for (const auto& object : objects) {
+      batch.AddObjects(model::ObjectIdentifier().WithKey(object.GetKey()));
+    }
+    model::DeleteObjectsRequest request;
+    request.SetBucket(std::string(folder.bucket()));
+    // Older stores know no other checksum for this call.
+    request.SetDelete(std::move(batch));
+    request.SetAdditionalCustomHeaderValue(
+        "content-md5", Aws::Utils::HashingUtils::Base64Encode(
+                           Aws::Utils::HashingUtils::CalculateMD5(request.SerializePayload())));
+    const auto outcome = client_.DeleteObjects(request);
+    Require(outcome, "DeleteObjects", folder);
+    if (const auto& errors = outcome.GetResult().GetErrors(); !errors.empty()) {
+      Fail(ErrorKind::kUnavailable, "DeleteObjects left {} files under {}: {}", errors.size(),
+           folder.uri(), errors.front().GetMessage());
+    }
+  }
+
+  Aws::S3::S3Client client_;
+};
+
+class StsSource final : public CredentialSource {
+ public:
+  StsSource(const S3Settings& settings, const Provider& provider)
+      : settings_(settings),
+        client_(provider, nullptr,
+                Configure<Aws::STS::STSClientConfiguration>(
+                    settings, settings.sts_endpoint.empty() ? InternalEndpoint(settings)
+                                                            : settings.sts_endpoint)) {}
+
+  Credential Mint(const CredentialRequest& wanted) override {
+    std::string session = ("sluice-" + wanted.principal).substr(0, kMaxSessionNameBytes);
+    std::ranges::replace_if(session, [](char c) { return !IsPlainCharacter(c) && c != '@'; }, '_');
+
+    Aws::STS::Model::AssumeRoleRequest request;
+    if (!settings_.role_arn.empty()) request.SetRoleArn(settings_.role_arn);
+    if (!settings_.external_id.empty()) request.SetExternalId(settings_.external_id);
+    request.SetRoleSessionName(session);
+    request.SetDurationSeconds(
+        static_cast<int>(duration_cast<std::chrono::seconds>(wanted.life).count()));
+    request.SetPolicy(SessionPolicy(settings_, wanted.folder, wanted.access));
+    const auto outcome = client_.AssumeRole(request);
+    Require(outcome, "AssumeRole", wanted.folder);
+
+    const auto& keys = outcome.GetResult().GetCredentials();
+    if (keys.GetAccessKeyId().empty() || keys.GetSessionToken().empty()) {
+      Fail(ErrorKind::kUnavailable, "AssumeRole for {} returned no session", wanted.folder.uri());
+    }
+    Credential credential{.key_id = keys.GetAccessKeyId(),
+                          .expires_ms = keys.GetExpiration().Millis(),
+                          .refresh_key = "client.refresh-credentials-endpoint"};
+    std::string& members = credential.json_members;
+    AppendMember(members, "s3.access-key-id", keys.GetAccessKeyId());
+    AppendMember(members, "s3.secret-access-key", keys.GetSecretAccessKey());
+    AppendMember(members, "s3.session-token", keys.GetSessionToken());
+    AppendMember(members, "s3.session-token-expires-at-ms", std::to_string(credential.expires_ms));
+    members.shrink_to_fit();
+    return credential;
+  }
+
+ private:
+  const S3Settings settings_;
+  Aws::STS::STSClient client_;
+};
+
+}  // namespace
+
+S3Clients ConnectToS3(const S3Settings& settings, const S3Keys* keys) {
+  StartSdk();
+  Provider provider;
+  if (keys != nullptr) {
+    provider = std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(keys->access_key_id,
+                                                                         keys->secret_access_key);
+  } else {
+    provider = std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
+  }
+  return {.store = std::make_shared<S3Store>(settings, provider),
+          .credentials = std::make_shared<StsSource>(settings, provider)};
+}
+
+}  // namespace sluice
