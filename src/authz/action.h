@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "metastore/privilege.h"
+
+namespace sluice {
+
+enum class Rule : std::uint8_t {
+  kPrivileges,    // the caller holds the privileges on the object
+  kOrVisible,     // or can see the object; what it lists is then filtered
+  kOrAnyCatalog,  // or can read some catalog; what it lists is then filtered
+  kSelf,          // the object is the caller's own principal
+  kAnyone,
+};
+
+// Each action, its name in the audit trail, its rule, and the privileges it always needs.
+// A request can need more: see Authorizer::Authorize.
+// clang-format off
+#define SLUICE_ACTIONS(X) \
+  X(kGetConfig,             "config.get",              kAnyone) \
+  X(kListNamespaces,        "namespace.list",          kOrVisible,  kNamespaceList) \
+  X(kCreateNamespace,       "namespace.create",        kPrivileges, kNamespaceCreate) \
+  X(kNamespaceExists,       "namespace.exists",        kOrVisible,  kNamespaceList) \
+  X(kLoadNamespace,         "namespace.load",          kPrivileges, kNamespaceReadProperties) \
+  X(kUpdateNamespace,       "namespace.update",        kPrivileges, kNamespaceWriteProperties) \
+  X(kDropNamespace,         "namespace.drop",          kPrivileges, kNamespaceDrop) \
+  X(kListTables,            "table.list",              kOrVisible,  kTableList) \
+  X(kCreateTable,           "table.create",            kPrivileges, kTableCreate) \
+  X(kRegisterTable,         "table.register",          kPrivileges, kTableCreate) \
+  X(kOverwriteTable,        "table.overwrite",         kPrivileges, kTableFullMetadata) \
+  X(kTableExists,           "table.exists",            kPrivileges, kTableList) \
+  X(kLoadTable,             "table.load",              kPrivileges, kTableReadProperties) \
+  X(kLoadCredentials,       "table.credentials",       kPrivileges, kTableReadData) \
+  X(kRefreshStaged,         "table.credentials",       kPrivileges, kTableReadData) \
+  X(kCommitTable,           "table.commit",            kPrivileges) \
+  X(kReportMetrics,         "table.report-metrics",    kPrivileges, kTableReadData) \
+  X(kRenameTable,           "table.rename",            kPrivileges, kTableDrop) \
+  X(kDropTable,             "table.drop",              kPrivileges, kTableDrop) \
+  X(kUnregisterTable,       "table.unregister",        kPrivileges, kTableDrop, kTableReadProperties) \
+  X(kUndropTable,           "table.undrop",            kPrivileges, kTableCreate, kTableDrop) \
+  X(kListViews,             "view.list",               kOrVisible,  kViewList) \
+  X(kCreateView,            "view.create",             kPrivileges, kViewCreate) \
+  X(kRegisterView,          "view.register",           kPrivileges, kViewCreate) \
+  X(kViewExists,            "view.exists",             kPrivileges, kViewList) \
+  X(kLoadView,              "view.load",               kPrivileges, kViewReadProperties) \
+  X(kCommitView,            "view.commit",             kPrivileges, kViewWriteProperties) \
+  X(kRenameView,            "view.rename",             kPrivileges, kViewDrop) \
+  X(kDropView,              "view.drop",               kPrivileges, kViewDrop) \
+  X(kUndropView,            "view.undrop",             kPrivileges, kViewCreate, kViewDrop) \
+  X(kListDropped,           "dropped.list",            kOrVisible,  kTableList, kViewList) \
+  X(kGetProtection,         "protection.get",          kOrVisible,  kCatalogManageAccess) \
+  X(kSetProtection,         "protection.set",          kPrivileges, kCatalogManageAccess) \
+  X(kListCatalogs,          "catalog.list",            kOrAnyCatalog, kCatalogList) \
+  X(kCreateCatalog,         "catalog.create",          kPrivileges, kCatalogCreate) \
+  X(kGetCatalog,            "catalog.get",             kPrivileges, kCatalogReadProperties) \
+  X(kUpdateCatalog,         "catalog.update",          kPrivileges, kCatalogWriteProperties) \
+  X(kSetCatalogStorage,     "catalog.set-storage",     kPrivileges, kServiceManageAccess) \
+  X(kDropCatalog,           "catalog.drop",            kPrivileges, kCatalogDrop) \
+  X(kListPrincipals,        "principal.list",          kPrivileges, kPrincipalList) \
+  X(kCreatePrincipal,       "principal.create",        kPrivileges, kPrincipalCreate) \
+  X(kGetPrincipal,          "principal.get",           kPrivileges, kPrincipalReadProperties) \
+  X(kUpdatePrincipal,       "principal.update",        kPrivileges, kPrincipalWriteProperties) \
+  X(kDropPrincipal,         "principal.drop",          kPrivileges, kPrincipalDrop) \
+  X(kRotateSecret,          "principal.rotate",        kSelf) \
+  X(kResetSecret,           "principal.reset",         kPrivileges, kServiceManageAccess) \
+  X(kListPrincipalRoles,    "principal-role.list",     kPrivileges, kPrincipalRoleList) \
+  X(kCreatePrincipalRole,   "principal-role.create",   kPrivileges, kPrincipalRoleCreate) \
+  X(kGetPrincipalRole,      "principal-role.get",      kPrivileges, kPrincipalRoleReadProperties) \
+  X(kUpdatePrincipalRole,   "principal-role.update",   kPrivileges, kPrincipalRoleWriteProperties) \
+  X(kDropPrincipalRole,     "principal-role.drop",     kPrivileges, kPrincipalRoleDrop) \
+  X(kAssignPrincipalRole,   "principal-role.assign",   kPrivileges, kServiceManageAccess) \
+  X(kUnassignPrincipalRole, "principal-role.unassign", kPrivileges, kServiceManageAccess) \
+  X(kListAssignments,       "assignment.list",         kPrivileges, kServiceManageAccess) \
+  X(kListCatalogRoles,      "catalog-role.list",       kPrivileges, kCatalogRoleList) \
+  X(kCreateCatalogRole,     "catalog-role.create",     kPrivileges, kCatalogRoleCreate) \
+  X(kGetCatalogRole,        "catalog-role.get",        kPrivileges, kCatalogRoleReadProperties) \
+  X(kUpdateCatalogRole,     "catalog-role.update",     kPrivileges, kCatalogRoleWriteProperties) \
+  X(kDropCatalogRole,       "catalog-role.drop",       kPrivileges, kCatalogRoleDrop) \
+  X(kAssignCatalogRole,     "catalog-role.assign",     kPrivileges, kCatalogManageAccess) \
+  X(kUnassignCatalogRole,   "catalog-role.unassign",   kPrivileges, kCatalogManageAccess) \
+  X(kListGrants,            "grant.list",              kPrivileges, kCatalogManageAccess) \
+  X(kAddGrant,              "grant.add",               kPrivileges, kCatalogManageAccess) \
+  X(kRevokeGrant,           "grant.revoke",            kPrivileges, kCatalogManageAccess) \
+  X(kReplay,                "request.replay",          kPrivileges)
+// clang-format on
+
+enum class Action : std::uint8_t {
+#define SLUICE_ENUMERATOR(enumerator, ...) enumerator,
+  SLUICE_ACTIONS(SLUICE_ENUMERATOR)
+#undef SLUICE_ENUMERATOR
+};
+
+struct ActionSpec {
+  std::string_view name;
+  Rule rule;
+  PrivilegeSet privileges;
+};
+
+const ActionSpec& SpecOf(Action action);
+
+// The privilege that one table update needs, by its "action".
+Privilege PrivilegeForUpdate(std::string_view update);
+
+}  // namespace sluice

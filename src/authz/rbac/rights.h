@@ -1,0 +1,39 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <vector>
+
+#include "authn/caller.h"
+#include "metastore/directory.h"
+
+namespace sluice::rbac {
+
+// What one caller holds in one catalog and its project. Valid while the directory is unchanged.
+class Rights {
+ public:
+  // `scope` is the project or any entity in it; if it is in a catalog, that catalog's roles count.
+  Rights(const Directory& directory, const Claims& claims, const Entity& scope);
+
+  // Every privilege that grants on `entity` and its ancestors satisfy.
+  PrivilegeSet On(const Entity& entity) const;
+
+  // The same, from grants on the catalog and below only.
+  PrivilegeSet WithinCatalog(const Entity& entity) const;
+
+  // Whether the caller may know that `entity` exists: a grant reaches it, or lies below it.
+  bool CanSee(const Entity& entity) const;
+
+  // The children of `parent` at or below which the caller has a grant, in no order.
+  std::vector<const Entity*> ChildrenWithGrants(const Entity& parent, Kind kind) const;
+
+ private:
+  using Roles = boost::container::small_vector<Id, 8>;
+
+  PrivilegeSet GrantedWithinCatalog(const Entity& entity) const;
+
+  const Directory& directory_;
+  Roles principal_roles_;
+  Roles catalog_roles_;
+};
+
+}  // namespace sluice::rbac

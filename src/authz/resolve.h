@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "metastore/object_name.h"
+
+namespace sluice {
+
+// How far a name leads.
+struct Resolution {
+  const Entity* deepest = nullptr;  // the object itself if nothing is missing; at least the project
+  const Entity* catalog = nullptr;
+  std::string_view first_missing;  // the part of the name that `deepest` does not have
+  int depth = 0;
+
+  bool found() const { return first_missing.empty(); }
+};
+
+Resolution Resolve(const Directory& directory, const Entity& project, const ObjectName& name);
+
+}  // namespace sluice

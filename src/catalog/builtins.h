@@ -1,0 +1,28 @@
+#pragma once
+
+// The entities that every server, project and catalog starts with.
+
+#include <optional>
+#include <string_view>
+
+#include "authn/secrets.h"
+#include "metastore/transaction.h"
+
+namespace sluice::catalog {
+
+inline constexpr const char* kDefaultProject = "default";
+inline constexpr const char* kDefaultCatalog = "default";
+
+// The principal `root`, and the roles `service_admin` and `catalog_admin`.
+bool IsBuiltIn(const Entity& entity);
+
+// Makes the role `catalog_admin` of a new catalog, and gives it to `service_admin`.
+EntityPtr AddCatalogAdmin(Transaction& transaction, const Entity& catalog);
+
+bool IsBootstrapped(const Directory& directory);
+
+// Makes the default project and its root principal, and a file catalog at `default_catalog`.
+void Bootstrap(Transaction& transaction, const ClientCredentials& root,
+               const std::optional<Location>& default_catalog);
+
+}  // namespace sluice::catalog

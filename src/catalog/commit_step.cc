@@ -1,0 +1,183 @@
+#include "catalog/commit_step.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "catalog/context.h"
+#include "catalog/holds.h"
+#include "iceberg/table_metadata.h"
+
+namespace sluice::catalog {
+
+CommitStep::CommitStep(Context& context, const Change& change, const Directory& directory)
+    : context_(context), change_(change) {
+  const Entity& object = context.authorizer.Confirm(directory, change.permit);
+  catalog_ = directory.CatalogOf(object)->shared_from_this();
+  parent_ = (creates() ? object : directory.Get(object.parent)).shared_from_this();
+  if (creates()) {
+    CheckName(directory);
+  } else {
+    current_ = object.shared_from_this();
+  }
+}
+
+BlockingPool& CommitStep::pool() const { return context_.PoolFor(*catalog_->location()); }
+
+void CommitStep::CheckName(const Directory& directory) const {
+  const Entity* namesake = directory.FindChild(parent_->id, change_.kind, change_.new_name);
+  if (namesake != nullptr && change_.mode == Change::Mode::kCommitStaged) {
+    Fail(ErrorKind::kCommitFailed, "Requirement failed: table already exists");
+  }
+  RequireFreeName(directory, *parent_, change_.kind, change_.new_name);
+}
+
+Task<> CommitStep::LoadBase() {
+  if (creates() || change_.registered_file) co_return;
+  const MetadataPtr base = co_await context_.metadata.Get(
+      *catalog_->as<CatalogDetail>().storage, change_.kind, current_->as<TabularDetail>());
+  before_ = base->document;
+}
+
+void CommitStep::Prepare() {
+  const Location* previous = before_ ? &current_->as<TabularDetail>().metadata_file : nullptr;
+  after_ = change_.produce(
+      {.document = before_,
+       .metadata_location = previous != nullptr ? previous->uri() : "",
+       .now_ms = NowMs(),
+       .default_location =
+           creates() ? DefaultTabularLocation(*parent_, change_.new_name).uri() : ""});
+  if (unchanged()) return;
+
+  const bool confined = !context_.options.unrestricted_locations;
+  facts_ = Inspect(*after_, change_.kind, confined);
+  next_ = {.location = facts_.location,
+           .uuid = facts_.uuid,
+           .metadata_file = change_.registered_file ? *change_.registered_file
+                                                    : NextMetadataFile(facts_, previous),
+           .stamp = NewId(),
+           .gc_enabled = facts_.gc_enabled};
+  if (!confined) return;
+  if (!next_.location.Contains(next_.metadata_file)) {
+    Fail(ErrorKind::kForbidden, "The metadata file {} is outside the location that it names, {}",
+         next_.metadata_file.uri(), next_.location.uri());
+  }
+  if (moves() && before_ && !before_->history(iceberg::History::kSnapshots).empty()) {
+    Fail(ErrorKind::kForbidden,
+         "A table that has snapshots cannot move to {}: its files would be left outside it",
+         next_.location.uri());
+  }
+}
+
+Claim CommitStep::ClaimIn(const Directory& directory) const {
+  return {.caller = change_.permit.caller(),
+          .parent = directory.Get(creates() ? parent_->id : directory.Get(current_->id).parent),
+          .location = next_.location,
+          .registered_uuid = change_.registered_file ? std::string_view(next_.uuid) : "",
+          .self = current_ ? current_->id : kNoId};
+}
+
+Id CommitStep::Place(const Directory& directory) {
+  context_.authorizer.Confirm(directory, change_.permit);
+  if (unchanged()) return kNoId;
+  RequireAllowed(context_, directory.Get(catalog_->id), next_.location);
+  if (current_ && change_.registered_file) RequireUnprotected(directory.Get(current_->id));
+  if (creates()) CheckName(directory);
+  if (!creates() && !moves()) return kNoId;
+
+  const Claim claim = ClaimIn(directory);
+  yielding_ = CheckClaim(context_, directory, claim);
+  const auto doomed = std::ranges::find_if(
+      yielding_, [&](const EntityPtr& holder) { return MustPurgeFirst(claim, *holder); });
+  return doomed == yielding_.end() ? kNoId : (*doomed)->id;
+}
+
+void CommitStep::WriteFile() {
+  if (unchanged() || change_.mode == Change::Mode::kStage) return;
+  writing_began_ = true;  // even a write that fails can leave part of a file
+  if (!change_.registered_file) {
+    const auto store =
+        context_.storage.StoreFor(*catalog_->as<CatalogDetail>().storage, next_.metadata_file);
+    WriteMetadata(*store, next_.metadata_file, *after_);
+  }
+  context_.metadata.Put(next_.stamp, after_);
+}
+
+bool CommitStep::Swap(Write& write) {
+  const Directory& directory = write.directory;
+  if (current_ && directory.Get(current_->id).as<TabularDetail>().stamp !=
+                      current_->as<TabularDetail>().stamp) {
+    return false;
+  }
+  // A holder that came or changed since the file was written may have purged it.
+  const std::vector<EntityPtr> expected = yielding_;
+  if (Place(directory) != kNoId) return false;
+  if (std::ranges::any_of(yielding_, [&](const EntityPtr& holder) {
+        return holder->kind == Kind::kDropped && !std::ranges::contains(expected, holder);
+      })) {
+    return false;
+  }
+  for (const EntityPtr& holder : yielding_) write.transaction.Erase(holder->id);
+
+  if (change_.mode == Change::Mode::kStage) {
+    Stage(write);
+  } else if (creates()) {
+    result_ = write.transaction.Insert(parent_->NewChild(change_.kind, change_.new_name, next_));
+  } else if (unchanged()) {
+    result_ = current_;
+  } else {
+    Entity updated = directory.Get(current_->id);
+    if (moves()) {
+      HoldLocation(context_, write.transaction, updated,
+                   change_.registered_file ? Leaving::kUndoably : Leaving::kForGood);
+    }
+    updated.detail = next_;
+    result_ = write.transaction.Update(std::move(updated));
+  }
+  write.receipt.subject = result_->id;
+  return true;
+}
+
+void CommitStep::Stage(Write& write) {
+  const Caller& caller = change_.permit.caller();
+  const StagedDetail detail(next_.location, caller.principal->id, parent_->id);
+  Entity staged = caller.project->NewChild(Kind::kStaged, "", detail);
+  staged.name =
+      StagedPrefix(detail.principal, parent_->id, change_.new_name) + std::to_string(staged.id);
+  staged.due_ms = StagedDueTime();
+  result_ = write.transaction.Insert(std::move(staged));
+  if (caller.idempotency) write.receipt.response = after_->text();
+}
+
+void CommitStep::Abandon() {
+  context_.metadata.Erase(next_.stamp);
+  if (writing_began_ && !change_.registered_file) DeleteQuietly(next_.metadata_file.uri());
+}
+
+Task<Loaded> CommitStep::Finish() {
+  if (current_ && !unchanged()) context_.metadata.Erase(current_->as<TabularDetail>().stamp);
+  if (before_ && change_.kind == Kind::kTable && facts_.deletes_old_metadata) {
+    co_await pool().Run([&] {
+      for (const std::string& file : iceberg::EvictedMetadataFiles(*before_, *after_)) {
+        if (file != current_->as<TabularDetail>().metadata_file.uri()) DeleteQuietly(file);
+      }
+    });
+  }
+  co_return Loaded{
+      .entity = result_, .catalog = catalog_, .metadata = std::make_shared<const Metadata>(after_)};
+}
+
+// A file left behind harms nothing, so a failure must not change the answer. The name can come
+// from a log that a writer forged, so only the object's own metadata files are touched.
+void CommitStep::DeleteQuietly(const std::string& uri) const {
+  try {
+    const Location file = Location::Parse(uri);
+    if (!next_.location.Contains(file) || !IsMetadataFileName(file.file_name())) return;
+    context_.storage.StoreFor(*catalog_->as<CatalogDetail>().storage, file)->Delete(file);
+  } catch (const std::exception& error) {
+    Log(LogLevel::kWarning, "an unused metadata file was not deleted",
+        {{"file", uri}, {"cause", error.what()}});
+  }
+}
+
+}  // namespace sluice::catalog

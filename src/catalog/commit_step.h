@@ -1,0 +1,61 @@
+#pragma once
+
+#include <vector>
+
+#include "base/blocking_pool.h"
+#include "catalog/commit.h"
+#include "catalog/metadata_rules.h"
+#include "catalog/placement.h"
+#include "catalog/write.h"
+
+namespace sluice::catalog {
+
+// One change's part in one attempt at a commit. The methods are called in the order given.
+class CommitStep {
+ public:
+  // Decides the permit again and takes note of the object as it is.
+  CommitStep(Context& context, const Change& change, const Directory& directory);
+
+  Task<> LoadBase();
+
+  // Makes and checks the next metadata. Blocks.
+  void Prepare();
+  // Checks the location. Returns a dropped entry whose purge has to run first, or kNoId.
+  Id Place(const Directory& directory);
+  void WriteFile();  // blocks
+
+  // False if the directory has changed so that the attempt must start again.
+  bool Swap(Write& write);
+
+  // After a swap that certainly did not happen. Blocks, and never throws.
+  void Abandon();
+  // After a durable swap.
+  Task<Loaded> Finish();
+
+  BlockingPool& pool() const;
+  bool left_traces() const { return writing_began_; }
+
+ private:
+  bool creates() const { return !change_.new_name.empty(); }
+  bool moves() const { return current_ && facts_.location != *current_->location(); }
+  bool unchanged() const { return before_ == after_; }
+  Claim ClaimIn(const Directory& directory) const;
+  void CheckName(const Directory& directory) const;
+  void Stage(Write& write);
+  void DeleteQuietly(const std::string& uri) const;
+
+  Context& context_;
+  const Change& change_;
+  EntityPtr catalog_;
+  EntityPtr parent_;
+  EntityPtr current_;  // null if the change creates
+  iceberg::DocumentPtr before_;
+  iceberg::DocumentPtr after_;
+  MetadataFacts facts_;
+  TabularDetail next_;
+  std::vector<EntityPtr> yielding_;
+  bool writing_began_ = false;
+  EntityPtr result_;
+};
+
+}  // namespace sluice::catalog

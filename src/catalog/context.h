@@ -1,0 +1,41 @@
+#pragma once
+
+#include "audit/trail.h"
+#include "authz/authorizer.h"
+#include "base/blocking_pool.h"
+#include "base/turns.h"
+#include "catalog/metadata_cache.h"
+#include "catalog/options.h"
+#include "catalog/vendor.h"
+#include "metastore/metastore.h"
+#include "storage/storage.h"
+
+namespace sluice::catalog {
+
+// What operations work with. Request handlers know it by name only, so they can reach the
+// metastore and the storage only through operations, which take permits.
+struct Context {
+  Context(Metastore& store, const Authorizer& decider, AuditTrail& audit, Storage& clients,
+          const Options& chosen)
+      : metastore(store), authorizer(decider), trail(audit), storage(clients), options(chosen) {}
+
+  // Apart, so that a slow store holds up only the requests that need it.
+  BlockingPool& PoolFor(const Location& location) {
+    return location.scheme() == Scheme::kFile ? local_pool : remote_pool;
+  }
+
+  Metastore& metastore;
+  const Authorizer& authorizer;
+  AuditTrail& trail;
+  Storage& storage;
+  const Options options;
+
+  BlockingPool local_pool{32};
+  BlockingPool remote_pool{48};
+  BlockingPool mint_pool{32};
+  MetadataCache metadata{*this, options.metadata_cache_bytes};
+  Vendor vendor{*this};
+  Turns entity_turns;  // by entity id: commits to one table, and purges of one location
+};
+
+}  // namespace sluice::catalog

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/clock.h"
+#include "base/units.h"
+
+namespace sluice::catalog {
+
+struct Context;
+
+// How long a request with an Idempotency-Key can be replayed.
+inline constexpr std::chrono::minutes kReceiptLife(10);
+
+struct Options {
+  Duration credential_life = std::chrono::minutes(15);
+  std::size_t metadata_cache_bytes = 256 * kMiB;
+  bool unrestricted_locations = false;
+};
+
+}  // namespace sluice::catalog

@@ -1,0 +1,210 @@
+#include "catalog/placement.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "catalog/context.h"
+
+namespace sluice::catalog {
+namespace {
+
+// These keep a session policy, which names the location twice, within the limit of STS.
+constexpr std::size_t kMaxTabularLocationBytes = 640;
+constexpr std::size_t kMaxDefaultNamespaceBytes = 320;
+constexpr std::size_t kMaxSafeNameBytes = 48;
+
+std::string SafeName(std::string_view name) {
+  std::string safe(name.substr(0, kMaxSafeNameBytes));
+  std::ranges::replace_if(safe, [](char c) { return !IsPlainCharacter(c); }, '_');
+  return safe;
+}
+
+std::string UniqueName(std::string_view name) {
+  return fmt::format("{}-{:016x}", SafeName(name), RandomBits());
+}
+
+bool ManagesContent(const Directory& directory, const Caller& caller, const Entity& catalog) {
+  return Authorizer::HeldOn(directory, caller, catalog).Has(Privilege::kCatalogManageContent);
+}
+
+// Does not say whose it is: the caller may have no right to know.
+[[noreturn]] void RefuseOverlap(const Location& location, const Entity& other) {
+  Fail(ErrorKind::kForbidden, "The location {} overlaps that of {}", location.uri(),
+       other.kind == Kind::kNamespace ? "a namespace"
+       : other.kind == Kind::kStaged  ? "a table that is being created"
+       : other.kind == Kind::kDropped
+           ? "a table or view that was dropped or moved, and is still held"
+           : "another table or view");
+}
+
+[[noreturn]] void RefuseOutsideNamespace(const Location& location, const Entity& parent) {
+  Fail(ErrorKind::kForbidden,
+       "The location {} is not under its namespace's, {}; placing it elsewhere needs "
+       "CATALOG_MANAGE_CONTENT on the catalog",
+       location.uri(), parent.location()->uri());
+}
+
+Location DefaultNamespaceLocation(const Directory& directory, const Entity& parent,
+                                  std::string_view name) {
+  const bool too_deep = parent.location()->uri().size() > kMaxDefaultNamespaceBytes;
+  const Location& base = *(too_deep ? *directory.CatalogOf(parent) : parent).location();
+  if (too_deep || SafeName(name) != name) return base.Child(UniqueName(name));
+  const Location plain = base.Child(name);
+  bool taken = false;
+  directory.ForEachAround(plain, [&](const Entity& other) {
+    taken |= other.kind != Kind::kNamespace || *other.location() == plain;
+  });
+  return taken ? base.Child(UniqueName(name)) : plain;
+}
+
+bool IsSameTable(const Claim& claim, const DroppedDetail& dropped) {
+  return dropped.last.uuid == claim.registered_uuid;
+}
+
+bool CouldHavePurged(const Directory& directory, const Claim& claim, const DroppedDetail& dropped) {
+  const Entity* authority = AuthorityOver(directory, dropped);
+  const PrivilegeSet held =
+      Authorizer::HeldOn(directory, claim.caller,
+                         authority != nullptr ? *authority : *directory.CatalogOf(claim.parent));
+  return dropped.kind == Kind::kView
+             ? held.Has(Privilege::kViewDrop)
+             : held.HasAll({Privilege::kTableDrop, Privilege::kTableWriteData});
+}
+
+bool GivesWay(const Directory& directory, const Claim& claim, const Entity& holder) {
+  if (*holder.location() != claim.location || holder.project != claim.parent.project) return false;
+  if (holder.kind == Kind::kStaged) {
+    return holder.as<StagedDetail>().principal == claim.caller.principal->id;
+  }
+  if (holder.kind != Kind::kDropped) return false;
+  const auto& dropped = holder.as<DroppedDetail>();
+  if (IsSameTable(claim, dropped)) {
+    if (!dropped.purging) return true;
+    Fail(ErrorKind::kConflict, "The files at {} are being purged", claim.location.uri());
+  }
+  // Registering another table there must not set off a purge of the files it names.
+  if (!claim.registered_uuid.empty() && dropped.purge) return false;
+  return CouldHavePurged(directory, claim, dropped);
+}
+
+// True if the location was this namespace's to use before.
+bool WasPlacedFor(const Entity& holder, const Entity& parent) {
+  if (holder.kind == Kind::kStaged) return holder.as<StagedDetail>().namespace_id == parent.id;
+  return holder.kind == Kind::kDropped && holder.as<DroppedDetail>().namespace_id == parent.id;
+}
+
+// The table itself, or a place that it has moved away from and that no longer matters.
+bool IsOwn(const Claim& claim, const Entity& holder) {
+  if (holder.kind != Kind::kDropped)
+    return holder.id == claim.self && claim.registered_uuid.empty();
+  const auto& dropped = holder.as<DroppedDetail>();
+  return dropped.former_id == claim.self && dropped.restorable_until_ms == 0;
+}
+
+void CheckShape(const Entity& catalog, const Location& location) {
+  if (location.uri().size() > kMaxTabularLocationBytes) {
+    Reject("Invalid location: it is longer than {} bytes", kMaxTabularLocationBytes);
+  }
+  if (location.key().empty() || location.Contains(*catalog.location())) {
+    Fail(ErrorKind::kForbidden, "The location {} is the root of a bucket or of the catalog",
+         location.uri());
+  }
+}
+
+}  // namespace
+
+bool IsAllowed(const Context& context, const Entity& catalog, const Location& location) {
+  return context.options.unrestricted_locations ||
+         catalog.as<CatalogDetail>().storage->Allows(location);
+}
+
+void RequireAllowed(const Context& context, const Entity& catalog, const Location& location) {
+  if (IsAllowed(context, catalog, location)) return;
+  Fail(ErrorKind::kForbidden, "The location {} is outside the allowed locations of catalog '{}'",
+       location.uri(), catalog.name);
+}
+
+Location DefaultTabularLocation(const Entity& parent, std::string_view name) {
+  return parent.location()->Child(UniqueName(name));
+}
+
+Location PlaceNamespace(const Context& context, const Directory& directory, const Caller& caller,
+                        const Entity& parent, std::string_view name, const Location* chosen) {
+  const Entity& catalog = *directory.CatalogOf(parent);
+  Location location = DefaultNamespaceLocation(directory, parent, name);
+  if (chosen == nullptr || *chosen == location) return location;
+  if (context.options.unrestricted_locations) return *chosen;
+  if (!ManagesContent(directory, caller, catalog)) {
+    Fail(ErrorKind::kForbidden,
+         "Choosing a namespace's location needs CATALOG_MANAGE_CONTENT on the catalog");
+  }
+  RequireAllowed(context, catalog, *chosen);
+  directory.ForEachAround(*chosen, [&](const Entity& other) {
+    if (other.kind != Kind::kNamespace) RefuseOverlap(*chosen, other);
+  });
+  return *chosen;
+}
+
+std::vector<EntityPtr> CheckClaim(const Context& context, const Directory& directory,
+                                  const Claim& claim) {
+  const bool restricted = !context.options.unrestricted_locations;
+  const Entity& catalog = *directory.CatalogOf(claim.parent);
+  if (restricted) {
+    RequireAllowed(context, catalog, claim.location);
+    CheckShape(catalog, claim.location);
+  }
+
+  // Decided before overlaps are, so that nobody can probe outside their namespace.
+  bool may_be_here = !restricted || claim.parent.location()->StrictlyContains(claim.location) ||
+                     ManagesContent(directory, claim.caller, catalog);
+  directory.ForEachAround(claim.location, [&](const Entity& holder) {
+    may_be_here |= *holder.location() == claim.location && WasPlacedFor(holder, claim.parent);
+  });
+  if (!may_be_here) RefuseOutsideNamespace(claim.location, claim.parent);
+
+  std::vector<EntityPtr> yielding;
+  const auto check = [&](const Entity& holder) {
+    if (IsOwn(claim, holder)) return;
+    if (holder.kind == Kind::kNamespace && !claim.location.Contains(*holder.location())) return;
+    if (GivesWay(directory, claim, holder)) {
+      yielding.push_back(holder.shared_from_this());
+    } else if (restricted) {
+      RefuseOverlap(claim.location, holder);
+    }
+  };
+  directory.ForEachAround(claim.location, check);
+  if (restricted) directory.ForEachInside(claim.location, check);
+  return yielding;
+}
+
+bool MustPurgeFirst(const Claim& claim, const Entity& yielding) {
+  if (yielding.kind != Kind::kDropped) return false;
+  const auto& dropped = yielding.as<DroppedDetail>();
+  return dropped.purge && !IsSameTable(claim, dropped);
+}
+
+void CheckMayRead(const Context& context, const Directory& directory, const Caller& caller,
+                  const Entity& parent, const Location& file, Id self) {
+  if (context.options.unrestricted_locations) return;
+  const Entity& catalog = *directory.CatalogOf(parent);
+  RequireAllowed(context, catalog, file);
+  bool may_be_here =
+      parent.location()->Contains(file) || ManagesContent(directory, caller, catalog);
+  const Entity* owner = nullptr;
+  directory.ForEachAround(file, [&](const Entity& holder) {
+    may_be_here |= holder.id == self || WasPlacedFor(holder, parent);
+    if (holder.id != self && (holder.kind == Kind::kTable || holder.kind == Kind::kView)) {
+      owner = &holder;
+    }
+  });
+  if (!may_be_here) RefuseOutsideNamespace(file, parent);
+  if (owner != nullptr) RefuseOverlap(file, *owner);
+}
+
+const Entity* AuthorityOver(const Directory& directory, const DroppedDetail& dropped) {
+  const Entity* parent = directory.Find(dropped.namespace_id);
+  return parent != nullptr ? parent : directory.Find(dropped.catalog);
+}
+
+}  // namespace sluice::catalog

@@ -1,0 +1,46 @@
+#pragma once
+
+// The location rules: where tables, views and namespaces may be. A breach is kForbidden.
+
+#include <string_view>
+#include <vector>
+
+#include "authn/caller.h"
+#include "catalog/options.h"
+#include "metastore/directory.h"
+
+namespace sluice::catalog {
+
+bool IsAllowed(const Context& context, const Entity& catalog, const Location& location);
+void RequireAllowed(const Context& context, const Entity& catalog, const Location& location);
+
+// Where a new table or view goes unless its client chooses. Different each time.
+Location DefaultTabularLocation(const Entity& parent, std::string_view name);
+
+// Where a namespace `name` in `parent` goes: `chosen` if that is not null and the rules allow it.
+Location PlaceNamespace(const Context& context, const Directory& directory, const Caller& caller,
+                        const Entity& parent, std::string_view name, const Location* chosen);
+
+// A table or view that wants a location.
+struct Claim {
+  const Caller& caller;
+  const Entity& parent;  // its namespace
+  const Location& location;
+  std::string_view registered_uuid;  // set if its files exist already
+  Id self = kNoId;                   // if it exists already
+};
+
+// Returns the staged and dropped entries that give way to the claim. The caller erases them, after
+// running the purge of any for which MustPurgeFirst holds.
+std::vector<EntityPtr> CheckClaim(const Context& context, const Directory& directory,
+                                  const Claim& claim);
+bool MustPurgeFirst(const Claim& claim, const Entity& yielding);
+
+// Refuses, before it is read, a metadata file that no table of the caller's could have.
+void CheckMayRead(const Context& context, const Directory& directory, const Caller& caller,
+                  const Entity& parent, const Location& file, Id self);
+
+// The entity whose grants decide about a dropped table: its namespace, or else its catalog.
+const Entity* AuthorityOver(const Directory& directory, const DroppedDetail& dropped);
+
+}  // namespace sluice::catalog

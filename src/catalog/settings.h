@@ -1,0 +1,18 @@
+#pragma once
+
+// The catalog properties that change what Sluice does.
+
+#include "base/clock.h"
+#include "metastore/entity.h"
+
+namespace sluice::catalog {
+
+// Rejects a setting that is misspelt or has a bad value.
+void CheckSettings(const Properties& properties);
+
+Duration UndoPeriod(const Entity& catalog);
+bool VendsUnasked(const Entity& catalog);
+bool AllowsPurge(const Entity& catalog);
+Properties TableDefaults(const Entity& catalog);
+
+}  // namespace sluice::catalog

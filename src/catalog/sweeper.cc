@@ -1,0 +1,70 @@
+#include "catalog/sweeper.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "catalog/context.h"
+#include "catalog/holds.h"
+
+namespace sluice::catalog {
+namespace {
+
+constexpr std::size_t kEntriesPerWrite = 256;
+constexpr std::size_t kMaxConcurrentPurges = 4;
+constexpr std::int64_t kMinRetryMs = 1000;
+constexpr std::int64_t kMaxRetryMs = 600'000;
+
+bool AwaitsPurge(const Entity& entity) {
+  return entity.kind == Kind::kDropped && entity.as<DroppedDetail>().purge;
+}
+
+}  // namespace
+
+Task<> Sweeper::Sweep() {
+  const std::int64_t now_ms = NowMs();
+  for (Directory::DueCursor after; true;) {
+    const std::vector<EntityPtr> due = context_.metastore.Read(
+        [&](const Directory& directory) { return directory.Due(after, now_ms, kEntriesPerWrite); });
+    if (due.empty()) co_return;
+    after = {due.back()->due_ms, due.back()->id};
+
+    for (const EntityPtr& entity : due) {
+      if (AwaitsPurge(*entity) && purging_.size() < kMaxConcurrentPurges &&
+          purging_.insert(entity->id).second) {
+        Spawn(co_await boost::asio::this_coro::executor, PurgeOrPostpone(entity));
+      }
+    }
+    co_await context_.metastore.Write([&](Transaction& transaction) {
+      for (const EntityPtr& entity : due) {
+        const Entity* current = transaction.directory().Find(entity->id);
+        if (current != nullptr && current->due_ms <= now_ms && !AwaitsPurge(*current)) {
+          transaction.Erase(entity->id);
+        }
+      }
+    });
+  }
+}
+
+Task<> Sweeper::PurgeOrPostpone(EntityPtr dropped) {
+  const Id id = dropped->id;
+  try {
+    co_await Purge(context_, id);
+    purging_.erase(id);
+    co_return;
+  } catch (const std::exception& error) {
+    Log(LogLevel::kError, "purge failed and will be retried",
+        {{"location", dropped->location()->uri()}, {"cause", error.what()}});
+  }
+  purging_.erase(id);
+  // Waiting as long as it has been failing doubles the pause each time.
+  const std::int64_t overdue_ms = NowMs() - dropped->as<DroppedDetail>().restorable_until_ms;
+  co_await context_.metastore.Write([&](Transaction& transaction) {
+    const Entity* current = transaction.directory().Find(id);
+    if (current == nullptr || !AwaitsPurge(*current)) return;
+    Entity postponed = *current;
+    postponed.due_ms = NowMs() + std::clamp(overdue_ms, kMinRetryMs, kMaxRetryMs);
+    transaction.Update(std::move(postponed));
+  });
+}
+
+}  // namespace sluice::catalog

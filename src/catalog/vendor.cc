@@ -1,0 +1,107 @@
+#include "catalog/vendor.h"
+
+#include "base/error.h"
+#include "catalog/context.h"
+#include "catalog/holds.h"
+#include "catalog/placement.h"
+#include "catalog/settings.h"
+
+namespace sluice::catalog {
+namespace {
+
+constexpr std::size_t kCredentialCacheBytes = 128 * kMiB;
+
+}  // namespace
+
+Vendor::Vendor(Context& context) : context_(context), cache_(kCredentialCacheBytes) {}
+
+bool Vendor::IsDue(const VendRequest& request) const {
+  const StorageConfig& storage = *request.catalog.as<CatalogDetail>().storage;
+  const Location& location = *request.table.location();
+  if (!storage.CanVend() || location.scheme() != storage.scheme ||
+      !request.held.Has(Privilege::kTableReadData)) {
+    return false;
+  }
+  if (request.asked) {
+    RequireAllowed(context_, request.catalog, location);
+    return true;
+  }
+  return VendsUnasked(request.catalog) && IsAllowed(context_, request.catalog, location);
+}
+
+Task<CredentialPtr> Vendor::Vend(const VendRequest& request) {
+  if (!IsDue(request)) co_return nullptr;
+  const Access access =
+      request.held.Has(Privilege::kTableWriteData) ? Access::kReadWrite : Access::kRead;
+  const Key key(request.caller.principal->id, request.table.id, access, request.catalog.version,
+                request.table.location()->path());
+  CredentialPtr credential = cache_.Find(key);
+  if (credential && NowMs() < credential->reusable_until_ms) {
+    Record(request, *credential, false);
+    co_return credential;
+  }
+
+  bool minted_here = false;
+  credential = co_await flights_.Run(key, [&] {
+    minted_here = true;
+    return Mint(request, key, access);
+  });
+  if (!minted_here) Record(request, *credential, false);
+  Confirm(request, access);
+  co_return credential;
+}
+
+// Nobody gets the credential before its record is durable.
+Task<CredentialPtr> Vendor::Mint(const VendRequest& request, const Key& key, Access access) {
+  const CredentialRequest wanted{.folder = *request.table.location(),
+                                 .access = access,
+                                 .principal = request.caller.principal->name,
+                                 .life = context_.options.credential_life};
+  const auto credential = std::make_shared<VendedCredential>();
+  co_await context_.mint_pool.Run([&] {
+    const StorageConfig& storage = *request.catalog.as<CatalogDetail>().storage;
+    static_cast<Credential&>(*credential) = context_.storage.CredentialsFor(storage)->Mint(wanted);
+  });
+  const std::int64_t now_ms = NowMs();
+  credential->generation = NewId();
+  credential->access = access;
+  credential->reusable_until_ms =
+      now_ms + std::min(credential->expires_ms - now_ms, wanted.life.count()) / 3;
+  Record(request, *credential, true);
+  co_await context_.trail.Sync();
+  cache_.Put(key, credential, credential->json_members.size() + 2 * wanted.folder.uri().size());
+  co_return credential;
+}
+
+// Minting takes long enough for a grant to be revoked, or the table to be dropped or moved.
+void Vendor::Confirm(const VendRequest& request, Access access) const {
+  context_.metastore.Read([&](const Directory& directory) {
+    RequirePrincipal(directory, *request.caller.claims);
+    const Entity* securable = SecurableOf(directory, request.table.id);
+    if (securable == nullptr) FailAsMissing(request.name);
+    const Privilege needed =
+        access == Access::kReadWrite ? Privilege::kTableWriteData : Privilege::kTableReadData;
+    if (!Authorizer::HeldOn(directory, request.caller, *securable).Has(needed)) {
+      Fail(ErrorKind::kForbidden, "Principal '{}' no longer has {} on table '{}'",
+           request.caller.principal->name, NameOf(needed), request.name.Display());
+    }
+    RequireAllowed(context_, directory.Get(request.catalog.id), *request.table.location());
+    if (*directory.Get(request.table.id).location() != *request.table.location()) {
+      Fail(ErrorKind::kUnavailable, "the table moved while its credential was minted");
+    }
+  });
+}
+
+void Vendor::Record(const VendRequest& request, const VendedCredential& credential,
+                    bool is_new) const {
+  std::string record = BeginRecord("credential", request.caller);
+  AppendObject(record, request.name);
+  AppendMember(record, "key_id", credential.key_id);
+  AppendMember(record, "access", credential.access == Access::kRead ? "read" : "read-write");
+  AppendMember(record, "scope", request.table.location()->uri());
+  record.append(R"(,"expires_ms":)").append(fmt::format_int(credential.expires_ms).c_str());
+  record += is_new ? R"(,"minted":true)" : R"(,"minted":false)";
+  context_.trail.Append(record);
+}
+
+}  // namespace sluice::catalog

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <tuple>
+
+#include "authn/caller.h"
+#include "base/cache.h"
+#include "base/single_flight.h"
+#include "catalog/options.h"
+#include "metastore/object_name.h"
+#include "storage/object_store.h"
+
+namespace sluice::catalog {
+
+struct VendedCredential : Credential {
+  Id generation = kNoId;
+  Access access = Access::kRead;
+  std::int64_t reusable_until_ms = 0;
+};
+using CredentialPtr = std::shared_ptr<const VendedCredential>;
+
+struct VendRequest {
+  const Caller& caller;
+  const Entity& catalog;
+  const Entity& table;  // live or staged
+  const ObjectName& name;
+  const PrivilegeSet& held;  // on the table
+  bool asked;                // the client asked for credentials
+};
+
+// Hands out storage credentials for one table at a time, and records each. Thread-safe.
+class Vendor {
+ public:
+  explicit Vendor(Context& context);
+
+  // The widest credential that the caller may have. Null if it may have none, or if the storage
+  // has none to give.
+  Task<CredentialPtr> Vend(const VendRequest& request);
+
+ private:
+  // Principal, table, access, version of the catalog's settings, and location.
+  using Key = std::tuple<Id, Id, Access, std::int64_t, std::string>;
+
+  bool IsDue(const VendRequest& request) const;
+  Task<CredentialPtr> Mint(const VendRequest& request, const Key& key, Access access);
+  void Confirm(const VendRequest& request, Access access) const;
+  void Record(const VendRequest& request, const VendedCredential& credential, bool is_new) const;
+
+  Context& context_;
+  Cache<Key, VendedCredential> cache_;
+  SingleFlight<Key, CredentialPtr> flights_;
+};
+
+}  // namespace sluice::catalog
