@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "api/route.h"
+#include "authz/authorizer.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "catalog/options.h"
+#include "http/message.h"
+
+namespace sluice::api {
+
+// One authenticated request, as its handler sees it.
+class Call {
+ public:
+  Call(const http::Request& request, const Match& match, const Caller& caller,
+       const Authorizer& authorizer, catalog::Context& context, std::size_t max_body_bytes)
+      : request_(request),
+        match_(match),
+        caller_(caller),
+        authorizer_(authorizer),
+        context_(context),
+        max_body_bytes_(max_body_bytes) {}
+
+  const http::Request& request() const { return request_; }
+  const Caller& caller() const { return caller_; }
+  catalog::Context& context() const { return context_; }
+
+  // The JSON body, which lives as long as the call.
+  Input Body();
+  std::optional<std::string> Query(std::string_view name) const;
+  bool QueryFlag(std::string_view name) const;
+  bool AsksForCredentials() const;
+  // What asking for credentials adds to the privileges that a request needs.
+  PrivilegeSet DataRightIfAsked() const {
+    return AsksForCredentials() ? PrivilegeSet{Privilege::kTableReadData} : PrivilegeSet();
+  }
+
+  // The name in the path under `placeholder`.
+  std::string Name(std::string_view placeholder, bool plus_is_space = false) const;
+  // The entity of this kind that the path names.
+  Target InPath(Kind kind, std::string detail = {}) const;
+  // A table or view that the body names, in the path's catalog.
+  Target InBody(Kind kind, const Input& identifier) const;
+
+  // `A` must be among the route's actions.
+  template <Action A>
+  Permit<A> Authorize(Target target, const PrivilegeSet& also = {}) {
+    RequireListed(A);
+    Permit<A> permit = authorizer_.Authorize<A>(caller_, std::move(target), also);
+    was_permitted_ = true;
+    return permit;
+  }
+
+  // Empty where Authorize would say that the table or namespace does not exist.
+  template <Action A>
+  std::optional<Permit<A>> AuthorizeIfExists(Target target, const PrivilegeSet& also = {}) {
+    try {
+      return Authorize<A>(std::move(target), also);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kNoSuchTable && error.kind() != ErrorKind::kNoSuchNamespace)
+        throw;
+      return std::nullopt;
+    }
+  }
+
+  bool was_permitted() const { return was_permitted_; }
+
+ private:
+  void RequireListed(Action action) const;
+  std::optional<std::string_view> Segment(std::string_view placeholder) const;
+  std::string Decode(std::string_view placeholder, bool plus_is_space) const;
+  ObjectName NameInPath(Kind kind, bool plus_is_space) const;
+
+  const http::Request& request_;
+  const Match& match_;
+  const Caller& caller_;
+  const Authorizer& authorizer_;
+  catalog::Context& context_;
+  const std::size_t max_body_bytes_;
+  std::optional<json::value> body_;
+  bool was_permitted_ = false;
+};
+
+}  // namespace sluice::api

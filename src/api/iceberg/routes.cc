@@ -1,0 +1,71 @@
+#include "api/iceberg/handlers.h"
+#include "api/names.h"
+#include "api/responses.h"
+#include "catalog/builtins.h"
+
+namespace sluice::api {
+namespace {
+
+// Tells a caller without grants nothing but the prefix, which follows from the name it sent.
+Answer GetConfig(Call& call) {
+  std::string warehouse = call.Query("warehouse").value_or("");
+  if (warehouse.empty()) warehouse = catalog::kDefaultCatalog;
+  CheckName(warehouse, "warehouse");
+  call.Authorize<Action::kGetConfig>({.name = {.kind = Kind::kCatalog, .catalog = warehouse}});
+
+  json::array endpoints;
+  for (const Route& route : IcebergRoutes()) {
+    if (route.handler == GetConfig) continue;
+    endpoints.emplace_back(fmt::format("{} {}", route.method, route.pattern));
+  }
+  co_return JsonResponse(
+      {{"defaults", json::object()},
+       {"overrides", json::object{{"prefix", PrefixOf(warehouse)}}},
+       {"endpoints", std::move(endpoints)},
+       {"idempotency-key-lifetime", fmt::format("PT{}M", catalog::kReceiptLife.count())}});
+}
+
+}  // namespace
+
+// Clients match the patterns as text, so they are spelt as in the specification.
+std::span<const Route> IcebergRoutes() {
+  using enum Action;
+  using enum Replay;
+  // clang-format off
+  static const std::vector<Route> kRoutes = {
+    {"GET",    "/v1/config", GetConfig, {kGetConfig}},
+
+    {"GET",    "/v1/{prefix}/namespaces", ListNamespaces, {kListNamespaces}},
+    {"POST",   "/v1/{prefix}/namespaces", CreateNamespace, {kCreateNamespace}, kStoredBody},
+    {"GET",    "/v1/{prefix}/namespaces/{namespace}", LoadNamespace, {kLoadNamespace}},
+    {"HEAD",   "/v1/{prefix}/namespaces/{namespace}", NamespaceExists, {kNamespaceExists}},
+    {"DELETE", "/v1/{prefix}/namespaces/{namespace}", DropNamespace, {kDropNamespace}, kEmpty},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/properties", UpdateNamespace, {kUpdateNamespace}, kStoredBody},
+
+    {"GET",    "/v1/{prefix}/namespaces/{namespace}/tables", ListTables, {kListTables}},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/tables", CreateTable, {kCreateTable}, kMetadataAndCredential},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/register", RegisterTable, {kRegisterTable, kOverwriteTable}, kMetadataAndCredential},
+    {"GET",    "/v1/{prefix}/namespaces/{namespace}/tables/{table}", LoadTable, {kLoadTable}},
+    {"HEAD",   "/v1/{prefix}/namespaces/{namespace}/tables/{table}", TableExists, {kTableExists}},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/tables/{table}", CommitTable, {kCommitTable, kCreateTable}, kMetadata},
+    {"DELETE", "/v1/{prefix}/namespaces/{namespace}/tables/{table}", DropTable, {kDropTable}, kEmpty},
+    {"GET",    "/v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials", LoadCredentials, {kLoadCredentials, kRefreshStaged}},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/tables/{table}/unregister", UnregisterTable, {kUnregisterTable}, kMetadata},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/tables/{table}/metrics", ReportMetrics, {kReportMetrics}},
+    {"POST",   "/v1/{prefix}/tables/rename", RenameTable, {kRenameTable, kCreateTable}, kEmpty},
+    {"POST",   "/v1/{prefix}/transactions/commit", CommitTransaction, {kCommitTable, kCreateTable}, kEmpty},
+
+    {"GET",    "/v1/{prefix}/namespaces/{namespace}/views", ListViews, {kListViews}},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/views", CreateView, {kCreateView}, kMetadata},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/register-view", RegisterView, {kRegisterView}, kMetadata},
+    {"GET",    "/v1/{prefix}/namespaces/{namespace}/views/{view}", LoadView, {kLoadView}},
+    {"HEAD",   "/v1/{prefix}/namespaces/{namespace}/views/{view}", ViewExists, {kViewExists}},
+    {"POST",   "/v1/{prefix}/namespaces/{namespace}/views/{view}", ReplaceView, {kCommitView}, kMetadata},
+    {"DELETE", "/v1/{prefix}/namespaces/{namespace}/views/{view}", DropView, {kDropView}, kEmpty},
+    {"POST",   "/v1/{prefix}/views/rename", RenameView, {kRenameView, kCreateView}, kEmpty},
+  };
+  // clang-format on
+  return kRoutes;
+}
+
+}  // namespace sluice::api

@@ -1,0 +1,168 @@
+// Requests that create, change or remove tables and views.
+
+#include "api/iceberg/handlers.h"
+#include "api/iceberg/results.h"
+#include "api/responses.h"
+#include "base/error.h"
+#include "catalog/drops.h"
+#include "catalog/tables.h"
+#include "iceberg/table_metadata.h"
+
+namespace sluice::api {
+namespace {
+
+constexpr std::size_t kMaxTablesPerTransaction = 1000;
+
+Location ReadMetadataLocation(Call& call) {
+  const Input uri = call.Body()["metadata-location"];
+  return Location::Parse(uri.String(), uri.path());
+}
+
+// The namespace of `table`, for creating it.
+Target ParentOf(Target table) {
+  Target parent{.name = table.name.Parent(), .detail = table.name.name};
+  if (table.other_reading) parent.other_reading = table.other_reading->Parent();
+  return parent;
+}
+
+// The path of a table that does not exist yet can have two readings, and the body settles which.
+std::string NameToCreate(const Target& table, const Input& request) {
+  const auto identifier = request.Find("identifier");
+  const bool other_is_meant = table.other_reading && identifier &&
+                              identifier->OptionalString("name") == table.other_reading->name;
+  return other_is_meant ? table.other_reading->name : table.name.name;
+}
+
+catalog::TableCommit AuthorizeCommit(Call& call, Target table, const Input& request) {
+  const std::vector<Input> updates = iceberg::ReadUpdates(request);
+  if (iceberg::CreatesTable(request)) {
+    std::string name = NameToCreate(table, request);
+    return {call.Authorize<Action::kCreateTable>(ParentOf(std::move(table))), std::move(name),
+            request};
+  }
+  PrivilegeSet needed;
+  for (const Input& update : updates) needed.Add(PrivilegeForUpdate(update["action"].String()));
+  if (needed.empty()) needed.Add(Privilege::kTableWriteProperties);
+  return {call.Authorize<Action::kCommitTable>(std::move(table), needed), "", request};
+}
+
+template <Action From, Action To>
+Answer Rename(Call& call, Kind kind) {
+  Target source = call.InBody(kind, call.Body()["source"]);
+  const Target destination = call.InBody(kind, call.Body()["destination"]);
+  source.detail = destination.name.Display();
+  auto from = call.Authorize<From>(std::move(source));
+  auto to = call.Authorize<To>(ParentOf(destination));
+  co_await catalog::Rename(call.context(), std::move(from), std::move(to), destination.name.name);
+  co_return EmptyResponse();
+}
+
+}  // namespace
+
+Answer CreateTable(Call& call) {
+  const std::string name = ReadName(call.Body()["name"]);
+  auto permit = call.Authorize<Action::kCreateTable>(call.InPath(Kind::kNamespace, name),
+                                                     call.DataRightIfAsked());
+  ObjectName table = permit.name().Child(Kind::kTable, name);
+  catalog::Loaded loaded =
+      co_await catalog::CreateTable(call.context(), std::move(permit), name, call.Body());
+  co_return co_await NewObjectResult(call, std::move(loaded), std::move(table));
+}
+
+Answer CreateView(Call& call) {
+  const std::string name = ReadName(call.Body()["name"]);
+  auto permit = call.Authorize<Action::kCreateView>(call.InPath(Kind::kNamespace, name));
+  ObjectName view = permit.name().Child(Kind::kView, name);
+  catalog::Loaded loaded =
+      co_await catalog::CreateView(call.context(), std::move(permit), name, call.Body());
+  co_return LoadResult(loaded, view);
+}
+
+Answer RegisterTable(Call& call) {
+  const std::string name = ReadName(call.Body()["name"]);
+  const Location file = ReadMetadataLocation(call);
+  const Target parent = call.InPath(Kind::kNamespace, name);
+  std::optional<catalog::RegisterPermit> permit;
+  if (call.Body().OptionalBool("overwrite")) {
+    Target table{.name = parent.name.Child(Kind::kTable, name), .detail = file.uri()};
+    if (parent.other_reading) table.other_reading = parent.other_reading->Child(Kind::kTable, name);
+    auto overwrite =
+        call.AuthorizeIfExists<Action::kOverwriteTable>(table, call.DataRightIfAsked());
+    if (overwrite) permit.emplace(*std::move(overwrite));
+  }
+  if (!permit)
+    permit.emplace(call.Authorize<Action::kRegisterTable>(parent, call.DataRightIfAsked()));
+  ObjectName table = permit->name().Child(Kind::kTable, name);
+  catalog::Loaded loaded =
+      co_await catalog::Register(call.context(), *std::move(permit), name, file);
+  co_return co_await NewObjectResult(call, std::move(loaded), std::move(table));
+}
+
+Answer RegisterView(Call& call) {
+  const std::string name = ReadName(call.Body()["name"]);
+  const Location file = ReadMetadataLocation(call);
+  auto permit = call.Authorize<Action::kRegisterView>(call.InPath(Kind::kNamespace, name));
+  const ObjectName view = permit.name().Child(Kind::kView, name);
+  co_return LoadResult(co_await catalog::Register(call.context(), std::move(permit), name, file),
+                       view);
+}
+
+Answer CommitTable(Call& call) {
+  std::vector<catalog::TableCommit> commits;
+  commits.push_back(AuthorizeCommit(call, call.InPath(Kind::kTable), call.Body()));
+  co_return MetadataResult(
+      (co_await catalog::CommitTables(call.context(), std::move(commits))).front());
+}
+
+Answer CommitTransaction(Call& call) {
+  const Input changes = call.Body()["table-changes"];
+  const std::vector<Input> requests = changes.Items();
+  if (requests.empty() || requests.size() > kMaxTablesPerTransaction) {
+    changes.Reject(fmt::format("must have 1 to {} entries", kMaxTablesPerTransaction));
+  }
+  std::vector<catalog::TableCommit> commits;
+  commits.reserve(requests.size());
+  for (const Input& request : requests) {
+    commits.push_back(
+        AuthorizeCommit(call, call.InBody(Kind::kTable, request["identifier"]), request));
+  }
+  co_await catalog::CommitTables(call.context(), std::move(commits));
+  co_return EmptyResponse();
+}
+
+Answer ReplaceView(Call& call) {
+  const Input request = call.Body();
+  auto permit = call.Authorize<Action::kCommitView>(call.InPath(Kind::kView));
+  co_return MetadataResult(
+      co_await catalog::CommitView(call.context(), std::move(permit), request));
+}
+
+Answer RenameTable(Call& call) {
+  return Rename<Action::kRenameTable, Action::kCreateTable>(call, Kind::kTable);
+}
+
+Answer RenameView(Call& call) {
+  return Rename<Action::kRenameView, Action::kCreateView>(call, Kind::kView);
+}
+
+Answer DropTable(Call& call) {
+  const bool purge = call.QueryFlag("purgeRequested");
+  auto permit = call.Authorize<Action::kDropTable>(
+      call.InPath(Kind::kTable, purge ? "purge" : ""),
+      purge ? PrivilegeSet{Privilege::kTableWriteData} : PrivilegeSet());
+  co_await catalog::Drop(call.context(), std::move(permit), purge);
+  co_return EmptyResponse();
+}
+
+Answer DropView(Call& call) {
+  auto permit = call.Authorize<Action::kDropView>(call.InPath(Kind::kView));
+  co_await catalog::Drop(call.context(), std::move(permit), false);
+  co_return EmptyResponse();
+}
+
+Answer UnregisterTable(Call& call) {
+  auto permit = call.Authorize<Action::kUnregisterTable>(call.InPath(Kind::kTable));
+  co_return MetadataResult(co_await catalog::Unregister(call.context(), std::move(permit)));
+}
+
+}  // namespace sluice::api

@@ -1,0 +1,87 @@
+// Sluice's own API, which docs/sluice-api.yaml describes.
+
+#include "api/call.h"
+#include "api/paging.h"
+#include "api/responses.h"
+#include "catalog/drops.h"
+
+namespace sluice::api {
+namespace {
+
+using enum Action;
+
+json::object DescribeDropped(const Entity& entry) {
+  const auto& dropped = entry.as<DroppedDetail>();
+  return {{"id", std::to_string(entry.id)},
+          {"kind", NameOf(dropped.kind)},
+          {"namespace", ToJson(dropped.levels)},
+          {"name", dropped.name},
+          {"dropped-at-ms", entry.created_ms},
+          {"restorable-until-ms", dropped.restorable_until_ms},
+          {"purge", dropped.purge}};
+}
+
+Answer ListDropped(Call& call) {
+  const catalog::PageRequest request = ReadPageRequest(call);
+  const auto permit = call.Authorize<kListDropped>(call.InPath(Kind::kCatalog));
+  const catalog::Page page = catalog::ListDropped(call.context(), permit, request);
+  json::array entries;
+  for (const EntityPtr& entry : page.entities) entries.push_back(DescribeDropped(*entry));
+  std::string body = R"({"dropped":)" + Serialize(entries);
+  AppendNextPageToken(body, page);
+  co_return JsonText(body + '}');
+}
+
+template <Action A, Kind K>
+Answer Undrop(Call& call) {
+  catalog::UndropRequest request{.name = call.Name(NameOf(K))};
+  request.new_name = call.Body().Find("new-name").transform(ReadName).value_or(request.name);
+  if (const auto id = call.Body().Find("id")) {
+    request.id = ParseInteger(id->String());
+    if (!request.id) id->Reject("must be the id of a dropped entry");
+  }
+  auto permit = call.Authorize<A>(call.InPath(Kind::kNamespace, request.name));
+  const catalog::Loaded loaded =
+      co_await catalog::Undrop(call.context(), std::move(permit), std::move(request));
+  co_return JsonResponse({{"name", loaded.entity->name},
+                          {"metadata-location", loaded.tabular()->metadata_file.uri()}});
+}
+
+template <Kind K>
+Answer GetProtection(Call& call) {
+  const auto permit = call.Authorize<kGetProtection>(call.InPath(K));
+  co_return JsonResponse({{"protected", permit.object().is_protected}});
+}
+
+template <Kind K>
+Answer SetProtection(Call& call) {
+  const bool is_protected = call.Body()["protected"].Bool();
+  auto permit = call.Authorize<kSetProtection>(call.InPath(K, is_protected ? "on" : "off"));
+  co_await catalog::SetProtection(call.context(), std::move(permit), is_protected);
+  co_return JsonResponse({{"protected", is_protected}});
+}
+
+}  // namespace
+
+std::span<const Route> SluiceRoutes() {
+  using enum Kind;
+  // clang-format off
+  static const std::vector<Route> kRoutes = {
+    {"GET",  "/catalogs/{catalog}/dropped", ListDropped, {kListDropped}},
+    {"POST", "/catalogs/{catalog}/namespaces/{namespace}/tables/{table}/undrop", Undrop<kUndropTable, kTable>, {kUndropTable}},
+    {"POST", "/catalogs/{catalog}/namespaces/{namespace}/views/{view}/undrop", Undrop<kUndropView, kView>, {kUndropView}},
+
+    {"GET",  "/catalogs/{catalog}/protection", GetProtection<kCatalog>, {kGetProtection}},
+    {"PUT",  "/catalogs/{catalog}/protection", SetProtection<kCatalog>, {kSetProtection}},
+    {"GET",  "/catalogs/{catalog}/namespaces/{namespace}/protection", GetProtection<kNamespace>, {kGetProtection}},
+    {"PUT",  "/catalogs/{catalog}/namespaces/{namespace}/protection", SetProtection<kNamespace>, {kSetProtection}},
+    {"GET",  "/catalogs/{catalog}/namespaces/{namespace}/tables/{table}/protection", GetProtection<kTable>, {kGetProtection}},
+    {"PUT",  "/catalogs/{catalog}/namespaces/{namespace}/tables/{table}/protection", SetProtection<kTable>, {kSetProtection}},
+    {"GET",  "/catalogs/{catalog}/namespaces/{namespace}/views/{view}/protection", GetProtection<kView>, {kGetProtection}},
+    {"PUT",  "/catalogs/{catalog}/namespaces/{namespace}/views/{view}/protection", SetProtection<kView>, {kSetProtection}},
+  };
+  // clang-format on
+  return kRoutes;
+}
+
+}  // namespace sluice::api

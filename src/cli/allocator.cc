@@ -1,0 +1,2 @@
+// Routes operator new through mimalloc.
+#include <mimalloc-new-delete.h>

@@ -1,0 +1,108 @@
+#include "cli/config.h"
+
+#include <fcntl.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/setting.h"
+
+namespace sluice::cli {
+namespace {
+
+using In = const Setting&;
+
+// The limits of AssumeRole.
+constexpr std::int64_t kMinCredentialSeconds = 900;
+constexpr std::int64_t kMaxCredentialSeconds = 43'200;
+
+http::Address ReadAddress(In setting) {
+  const std::string text = setting.Text();
+  try {
+    return http::Address::Parse(Trim(text));
+  } catch (const Error&) {
+    setting.Reject("must be an IP address and port, such as 127.0.0.1:8181");
+  }
+}
+
+LogLevel ReadLogLevel(In setting) {
+  constexpr auto kNames = std::to_array<std::string_view>({"debug", "info", "warning", "error"});
+  const auto* found = std::ranges::find(kNames, ToLower(Trim(setting.Text())));
+  if (found == kNames.end()) setting.Reject("must be debug, info, warning or error");
+  return static_cast<LogLevel>(found - kNames.begin());
+}
+
+S3Keys ReadS3Keys(In setting) {
+  S3Keys keys;
+  setting.Read({{"access-key-id", [&](In s) { keys.access_key_id = Trim(s.Text()); }},
+                {"secret-access-key", [&](In s) { keys.secret_access_key = Trim(s.Text()); }}});
+  if (keys.access_key_id.empty() || keys.secret_access_key.empty()) {
+    setting.Reject("needs access-key-id and secret-access-key");
+  }
+  return keys;
+}
+
+void ReadStorage(In storage, Config& config) {
+  storage.Read({
+      {"file-roots",
+       [&](In s) {
+         for (In root : s.Items()) config.file_roots.push_back(root.Path());
+         if (config.file_roots.empty()) s.Reject("must name at least one folder");
+       }},
+      {"duration-seconds",
+       [&](In s) {
+         config.catalog.credential_life =
+             std::chrono::seconds(s.Integer(kMinCredentialSeconds, kMaxCredentialSeconds));
+       }},
+      {"s3-keys",
+       [&](In s) {
+         for (const auto& [name, keys] : s.Members()) config.s3_keys[name] = ReadS3Keys(keys);
+       }},
+  });
+}
+
+Config ReadTop(In top) {
+  Config config;
+  top.Read({
+      {"data-dir", [&](In s) { config.data_dir = s.Path(); }},
+      {"listen", [&](In s) { config.listen = ReadAddress(s); }},
+      {"management-listen", [&](In s) { config.management_listen = ReadAddress(s); }},
+      {"threads", [&](In s) { config.threads = s.Integer(1, 1024); }},
+      {"log-level", [&](In s) { config.log_level = ReadLogLevel(s); }},
+      {"token-lifetime",
+       [&](In s) {
+         config.token_lifetime = s.Period();
+         if (config.token_lifetime < std::chrono::seconds(1)) s.Reject("must be at least 1s");
+       }},
+      {"shutdown-timeout", [&](In s) { config.shutdown_timeout = s.Period(); }},
+      {"max-request-body",
+       [&](In s) {
+         config.limits.max_body_bytes = s.Size();
+         if (config.limits.max_body_bytes < kKiB) s.Reject("must be at least 1KiB");
+       }},
+      {"max-requests-per-second",
+       [&](In s) { config.limits.requests_per_second = s.Integer(0, 1'000'000'000); }},
+      {"metadata-cache-size", [&](In s) { config.catalog.metadata_cache_bytes = s.Size(); }},
+      {"unrestricted-locations", [&](In s) { config.catalog.unrestricted_locations = s.Bool(); }},
+      {"storage", [&](In s) { ReadStorage(s, config); }},
+  });
+  return config;
+}
+
+}  // namespace
+
+Config ReadConfig(const std::filesystem::path& file) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(File::Open(file, O_RDONLY).ReadAll());
+  } catch (const YAML::Exception& error) {
+    Reject("{}, line {}: not valid YAML: {}", file.native(), error.mark.line + 1, error.msg);
+  }
+  std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+  if (documents.size() > 1) Reject("{} holds more than one YAML document", file.native());
+  return documents.empty() ? Config() : ReadTop(Setting(file, documents.front(), "", 1));
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "api/limits.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "catalog/options.h"
+#include "http/server.h"
+#include "storage/s3/s3.h"
+
+namespace sluice::cli {
+
+// docs/configuration.md describes each setting.
+struct Config {
+  std::filesystem::path data_dir = ".sluice";
+  http::Address listen{.host = "127.0.0.1", .port = 8181};
+  http::Address management_listen{.host = "127.0.0.1", .port = 9090};
+  std::size_t threads = 0;  // 0: one for each core
+  LogLevel log_level = LogLevel::kInfo;
+  Duration token_lifetime = std::chrono::hours(1);
+  Duration shutdown_timeout = std::chrono::seconds(25);
+  api::Limits limits;
+  catalog::Options catalog;
+  std::vector<std::filesystem::path> file_roots;  // empty: `warehouse` in the data directory
+  std::map<std::string, S3Keys, std::less<>> s3_keys;
+};
+
+// Rejects a bad file with its line and the key at fault, and never repeats a value.
+Config ReadConfig(const std::filesystem::path& file);
+
+}  // namespace sluice::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdlib>
+#include <optional>
+#include <string>
+
+namespace sluice::cli {
+
+inline std::optional<std::string> EnvironmentVariable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets variables
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <yaml-cpp/yaml.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.h"
+
+namespace sluice::cli {
+
+// One node of a configuration file, which knows its key and line.
+class Setting {
+ public:
+  using Readers = std::map<std::string_view, std::function<void(const Setting&)>>;
+
+  Setting(const std::filesystem::path& file, const YAML::Node& node, std::string key, int line)
+      : file_(file), node_(node), key_(std::move(key)), line_(line) {}
+
+  // With each ${VAR} expanded, and $$ as $.
+  std::string Text() const;
+  bool Bool() const;
+  std::int64_t Integer(std::int64_t min, std::int64_t max) const;
+  std::size_t Size() const;
+  Duration Period() const;
+  // A relative path starts at the file's folder.
+  std::filesystem::path Path() const;
+
+  std::vector<Setting> Items() const;
+  std::map<std::string, Setting> Members() const;
+  // Gives each member to its reader, matching keys in any letter case. Rejects unknown keys.
+  void Read(const Readers& readers) const;
+
+  [[noreturn]] void Reject(std::string_view problem) const;
+
+ private:
+  const std::filesystem::path& file_;
+  YAML::Node node_;
+  std::string key_;
+  int line_;
+};
+
+}  // namespace sluice::cli

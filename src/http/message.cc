@@ -1,0 +1,66 @@
+#include "http/message.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace sluice::http {
+
+std::string_view Request::Header(std::string_view name) const {
+  const std::string_view text = header_text_;
+  for (const auto& [offset, name_size, value_size] : fields_) {
+    if (name_size == name.size() && EqualsIgnoreCase(text.substr(offset, name_size), name)) {
+      return text.substr(offset + name_size, value_size);
+    }
+  }
+  return {};
+}
+
+void Request::AddHeader(std::string_view name, std::string_view value) {
+  fields_.emplace_back(header_text_.size(), name.size(), value.size());
+  header_text_.append(name).append(value);
+}
+
+void Request::Clear() {
+  header_text_.clear();
+  fields_.clear();
+  body.clear();
+  if (body.capacity() > 16 * kKiB) body.shrink_to_fit();
+}
+
+std::optional<std::string> FindParameter(std::string_view encoded, std::string_view name,
+                                         bool plus_is_space) {
+  std::optional<std::string> value;
+  for (const auto piece : std::views::split(encoded, '&')) {
+    const std::string_view pair(piece);
+    if (pair.substr(0, pair.find('=')) != name) continue;
+    if (value) Reject("Parameter '{}' is given twice", name);
+    value = PercentDecode(pair.substr(std::min(name.size() + 1, pair.size())), plus_is_space);
+    if (!value || !IsUtf8(*value)) Reject("Parameter '{}' is not percent-encoded UTF-8", name);
+  }
+  return value;
+}
+
+bool AcceptsGzip(const Request& request) {
+  return std::ranges::any_of(
+      Split(request.Header("Accept-Encoding"), ','), [](std::string_view item) {
+        const Pieces parts = Split(item, ';');
+        const bool refused =
+            parts.size() > 1 && parts[1].find_first_not_of(" qQ=0.") == std::string_view::npos;
+        return EqualsIgnoreCase(Trim(parts[0]), "gzip") && !refused;
+      });
+}
+
+bool ListsEntityTag(const Request& request, std::string_view tag) {
+  return request.Header("If-None-Match").contains(tag);
+}
+
+std::string_view CredentialsOf(const Request& request, std::string_view scheme) {
+  const std::string_view header = request.Header("Authorization");
+  if (!EqualsIgnoreCase(header.substr(0, header.find(' ')), scheme)) return {};
+  return Trim(header.substr(scheme.size()));
+}
+
+}  // namespace sluice::http

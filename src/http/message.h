@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sluice::http {
+
+class Request {
+ public:
+  std::string method;
+  std::string target;
+  std::string body;
+
+  // Both still percent-encoded.
+  std::string_view path() const { return std::string_view(target).substr(0, target.find('?')); }
+  std::string_view query() const {
+    return std::string_view(target).substr(std::min(path().size() + 1, target.size()));
+  }
+
+  // The first value under `name`, in any letter case. Empty if there is none.
+  std::string_view Header(std::string_view name) const;
+  void AddHeader(std::string_view name, std::string_view value);
+
+  // Keeps small buffers for the connection's next request.
+  void Clear();
+
+ private:
+  struct Field {
+    std::size_t offset, name_size, value_size;
+  };
+  std::string header_text_;
+  std::vector<Field> fields_;
+};
+
+// The body is sent as lead + *shared + tail, so that cached bytes are never copied.
+struct Response {
+  int status = 200;
+  std::string headers;
+  std::string lead;
+  std::shared_ptr<const std::string> shared;
+  std::string tail;
+
+  // `value` must not hold a line break.
+  void AddHeader(std::string_view name, std::string_view value) {
+    headers.append(name).append(": ").append(value).append("\r\n");
+  }
+  std::size_t body_size() const {
+    return lead.size() + (shared ? shared->size() : 0) + tail.size();
+  }
+};
+
+// The decoded value of `name` in a query string or form. Rejects a malformed or repeated one.
+std::optional<std::string> FindParameter(std::string_view encoded, std::string_view name,
+                                         bool plus_is_space = true);
+
+bool AcceptsGzip(const Request& request);
+
+// True if the request's If-None-Match lists `tag`, which has its quotes and no "W/".
+bool ListsEntityTag(const Request& request, std::string_view tag);
+
+// What follows `scheme` in the Authorization header. Empty for another scheme.
+std::string_view CredentialsOf(const Request& request, std::string_view scheme);
+
+}  // namespace sluice::http

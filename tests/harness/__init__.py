@@ -1,0 +1,1 @@
+"""Starts Sluice and the services it talks to, on loopback, and speaks its APIs."""

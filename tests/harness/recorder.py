@@ -1,0 +1,72 @@
+"""A proxy between Sluice and MinIO that shows, delays or fails what Sluice sends."""
+
+import http.client
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+from urllib.parse import parse_qsl
+
+
+@dataclass
+class Sent:
+    method: str
+    path: str
+    body: bytes
+
+    @property
+    def assume_role(self) -> dict[str, str]:
+        """The parameters of an AssumeRole call. Empty for any other request."""
+        is_sts = self.method == "POST" and self.body.startswith(b"Action=AssumeRole")
+        return dict(parse_qsl(self.body.decode())) if is_sts else {}
+
+
+class Recorder:
+    """`intercept` sees each request first, may block, and may give a status to answer with."""
+
+    def __init__(self, upstream: str) -> None:
+        self.sent: list[Sent] = []
+        self.intercept: Callable[[Sent], int | None] = lambda _: None
+        recorder = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def forward(self) -> None:
+                size = int(self.headers.get("Content-Length", 0))
+                sent = Sent(self.command, self.path, self.rfile.read(size))
+                recorder.sent.append(sent)
+                if status := recorder.intercept(sent):
+                    self.send_error(status)
+                    return
+                connection = http.client.HTTPConnection(upstream, timeout=60)
+                connection.request(sent.method, sent.path, sent.body, dict(self.headers))
+                reply = connection.getresponse()
+                self.send_response_only(reply.status)
+                for name, value in reply.getheaders():
+                    if name.lower() != "transfer-encoding":
+                        self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(reply.read())
+                connection.close()
+
+            do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
+
+            def log_message(self, format: str, *args: Any) -> None:
+                pass
+
+        class Server(ThreadingHTTPServer):
+            request_queue_size = 128
+
+        self.server = Server(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.server.shutdown()
+        self.server.server_close()
+
+    def mints(self) -> list[dict[str, str]]:
+        return [sent.assume_role for sent in self.sent if sent.assume_role]
