@@ -1,1 +1,34 @@
 # Suites that run Java and query engines against Sluice. Included by the top Makefile.
+
+pinned = $(CACHE)/$(subst .,-,$(1))-$(shell sha256sum < env/$(1) | cut -c1-12)
+pin_name = $(firstword $(subst -, ,$*))
+
+JAVA_ENV := $(call prefix,java)
+KIT_JARS := $(call pinned,kit.pom.xml)
+SPARK_JARS := $(call pinned,spark.pom.xml)
+SPARK_PACKAGES := $(call pinned,spark.txt)
+DUCKDB_PACKAGES := $(call pinned,duckdb.txt)
+
+ENGINES_CI := $(addprefix tests/engines/test_,kit.py java_agreement.py spark.py)
+ENGINES_CI_READY := $(KIT_JARS)/.jars $(SPARK_JARS)/.jars $(SPARK_PACKAGES)/.wheels
+ENGINES_READY := $(ENGINES_CI_READY) $(DUCKDB_PACKAGES)/.wheels
+
+ENGINE_PYTEST := JAVA_HOME=$(JAVA_ENV)/lib/jvm KIT_JARS=$(KIT_JARS) SPARK_JARS=$(SPARK_JARS) \
+  $(PYTHON) -m pytest -q -o pythonpath="tests $(SPARK_PACKAGES) $(DUCKDB_PACKAGES)"
+
+.PHONY: test-engines test-engines-ci
+
+test-engines: build $(PYTHON_READY) $(ENGINES_READY)
+	$(ENGINE_PYTEST) tests/engines $(ARGS)
+
+test-engines-ci: build $(PYTHON_READY) $(ENGINES_CI_READY)
+	$(ENGINE_PYTEST) $(ENGINES_CI) $(ARGS)
+
+$(CACHE)/%/.jars: | $(JAVA_ENV)/.ready
+	@tests/engines/fetch-jars $(JAVA_ENV) env/$(pin_name).pom.xml $(@D)
+	@touch $@
+
+$(CACHE)/%/.wheels: | $(TEST_ENV)/.ready
+	$(PYTHON) -m pip install --root-user-action=ignore --no-deps --upgrade --target $(@D) \
+	  -r env/$(pin_name).txt
+	@touch $@

@@ -1,0 +1,1 @@
+"""Suites that run Apache Iceberg's Java library and query engines against Sluice."""
