@@ -4,16 +4,20 @@ pinned = $(CACHE)/$(subst .,-,$(1))-$(shell sha256sum < env/$(1) | cut -c1-12)
 pin_name = $(firstword $(subst -, ,$*))
 
 JAVA_ENV := $(call prefix,java)
+TRINO_ENV := $(call prefix,trino)
 KIT_JARS := $(call pinned,kit.pom.xml)
 SPARK_JARS := $(call pinned,spark.pom.xml)
+FLINK_JARS := $(call pinned,flink.pom.xml)
 SPARK_PACKAGES := $(call pinned,spark.txt)
 DUCKDB_PACKAGES := $(call pinned,duckdb.txt)
 
 ENGINES_CI := $(addprefix tests/engines/test_,kit.py java_agreement.py spark.py)
 ENGINES_CI_READY := $(KIT_JARS)/.jars $(SPARK_JARS)/.jars $(SPARK_PACKAGES)/.wheels
-ENGINES_READY := $(ENGINES_CI_READY) $(DUCKDB_PACKAGES)/.wheels
+ENGINES_READY := $(ENGINES_CI_READY) $(DUCKDB_PACKAGES)/.wheels $(FLINK_JARS)/.jars \
+  $(TRINO_ENV)/.ready
 
 ENGINE_PYTEST := JAVA_HOME=$(JAVA_ENV)/lib/jvm KIT_JARS=$(KIT_JARS) SPARK_JARS=$(SPARK_JARS) \
+  FLINK_JARS=$(FLINK_JARS) TRINO_ENV=$(TRINO_ENV) \
   $(PYTHON) -m pytest -q -o pythonpath="tests $(SPARK_PACKAGES) $(DUCKDB_PACKAGES)"
 
 .PHONY: test-engines test-engines-ci

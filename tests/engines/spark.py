@@ -9,6 +9,7 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 from engines.jvm import QUICK_START, jars
+from harness.bodies import hyphenated
 from harness.client import Catalog
 
 Sql = Callable[[str], list[tuple]]
@@ -35,16 +36,18 @@ def local_spark(folder: Path) -> Iterator[SparkSession]:
         yield spark
 
 
-def connect(spark: SparkSession, catalog: Catalog) -> Sql:
+def connect(spark: SparkSession, catalog: Catalog, **extra: str) -> Sql:
     """Runs SQL in a session of its own, as the principal that sees `catalog`."""
     session = spark.newSession()
-    for key, value in {
-        "": "org.apache.iceberg.spark.SparkCatalog",
-        ".type": "rest",
-        ".uri": f"{catalog.client.url}/api/catalog",
-        ".credential": catalog.client.credential,
-        ".warehouse": catalog.name,
-    }.items():
-        session.conf.set(f"spark.sql.catalog.lake{key}", value)
+    session.conf.set("spark.sql.catalog.lake", "org.apache.iceberg.spark.SparkCatalog")
+    settings = hyphenated(
+        type="rest",
+        uri=f"{catalog.client.url}/api/catalog",
+        credential=catalog.client.credential,
+        warehouse=catalog.name,
+        **extra,
+    )
+    for key, value in settings.items():
+        session.conf.set(f"spark.sql.catalog.lake.{key}", value)
     session.sql("USE lake")
     return lambda statement: [tuple(row) for row in session.sql(statement).collect()]

@@ -61,6 +61,6 @@ def test_a_server_that_ignored_an_update_would_be_caught(action, catalog, ask_ja
             return request
         return request | {"updates": [u for u in request["updates"] if u["action"] != action]}
 
-    with pytest.raises(Disagreement):
+    with pytest.raises(Disagreement, match=f'"action": "{action}"'):
         for seed in SEEDS:
             play(seed, catalog, ask_java, ignore)

@@ -157,6 +157,15 @@ def test_purge_deletes_the_files_for_good(sql, warehouse, minio):
     expect(warehouse.own("POST", table_path("db", "purged") + "/undrop"), 409)
 
 
+def test_purge_left_to_the_catalog_can_be_undone(spark, sql, warehouse):
+    create(sql, "spared")
+    connect(spark, warehouse, rest_catalog_purge="true")("DROP TABLE db.spared PURGE")
+    dropped = expect(warehouse.own("GET", "/dropped"))["dropped"]
+    assert [entry["purge"] for entry in dropped if entry["name"] == "spared"] == [True]
+    expect(warehouse.own("POST", table_path("db", "spared") + "/undrop"))
+    assert sql("SELECT * FROM db.spared ORDER BY id") == ROWS
+
+
 def test_grant_on_one_table(spark, sql, warehouse):
     create(sql, "granted")
     create(sql, "private")

@@ -1,13 +1,12 @@
 """Sends the same requests to Sluice and to the Java library, and compares the answers."""
 
 import json
-import subprocess
 import time
 from contextlib import contextmanager
 
 from engines.agreement.dice import Dice
 from engines.agreement.moves import commit_request, create_request
-from engines.jvm import SOURCES, jars, java
+from engines.jvm import conversation, jars
 from harness.client import unique
 
 COMMITS = 30
@@ -19,17 +18,8 @@ class Disagreement(AssertionError):
 
 @contextmanager
 def java_library():
-    command = java(jars("KIT_JARS"), "-Dstdout.encoding=UTF-8", str(SOURCES / "Reference.java"))
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8") as process:
-
-        def ask(table, request):
-            print(json.dumps({"table": table, "request": request}), file=process.stdin, flush=True)
-            line = process.stdout.readline()
-            assert line, f"Java could not load {table}"
-            return json.loads(line)
-
-        yield ask
+    with conversation(jars("KIT_JARS"), "Reference.java") as ask:
+        yield lambda table, request: ask({"table": table, "request": request})
 
 
 def comparable(metadata, started_ms):
