@@ -12,9 +12,10 @@ Input Call::Body() {
   if (!body_) {
     const std::string_view encoding = request_.Header("Content-Encoding");
     if (EqualsIgnoreCase(encoding, "gzip")) {
-      body_ = ParseJson(Gunzip(request_.body, max_body_bytes_));
+      body_ = ParseJson(Gunzip(request_.body, max_body_bytes_), kMaxRequestDepth);
     } else if (encoding.empty() || EqualsIgnoreCase(encoding, "identity")) {
-      body_ = ParseJson(request_.body.empty() ? "{}" : std::string_view(request_.body));
+      body_ = ParseJson(request_.body.empty() ? "{}" : std::string_view(request_.body),
+                        kMaxRequestDepth);
     } else {
       Fail(ErrorKind::kUnsupportedEncoding, "The only supported Content-Encoding is gzip");
     }

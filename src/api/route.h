@@ -22,8 +22,8 @@ enum class Replay : std::uint8_t {
   kNever,
   kEmpty,
   kStoredBody,
-  kMetadata,               // as a commit does
-  kMetadataAndCredential,  // as a load does
+  kCommit,  // metadata
+  kLoad,    // metadata, and a credential by today's rights
 };
 
 struct Route {

@@ -3,7 +3,10 @@
 #define JWT_DISABLE_PICOJSON
 #include <jwt-cpp/traits/boost-json/defaults.h>
 
+#include <algorithm>
+
 #include "base/clock.h"
+#include "base/text.h"
 
 namespace sluice {
 namespace {
@@ -28,6 +31,8 @@ std::string SignToken(const Claims& claims, std::string_view subject, const std:
 }
 
 std::optional<Claims> VerifyToken(std::string_view token, const std::string& key) {
+  // The library's cost is quadratic in padding, which a JWT never has.
+  if (!std::ranges::all_of(token, IsPlainCharacter)) return std::nullopt;
   try {
     const auto decoded = jwt::decode(std::string(token));
     // Tokens are refused only for their age, so a clock that steps back locks nobody out.
@@ -50,6 +55,7 @@ std::optional<Claims> VerifyToken(std::string_view token, const std::string& key
 }
 
 std::optional<std::string> DecodeBase64(std::string_view text) {
+  if (std::ranges::count(text, '=') > 2) return std::nullopt;
   try {
     return jwt::base::decode<jwt::alphabet::base64>(std::string(text));
   } catch (const std::exception&) {

@@ -20,7 +20,8 @@ bool Allows(const Directory& directory, const rbac::Rights& rights, const Decisi
             const Entity& object, const PrivilegeSet& held) {
   const Caller& caller = decision.caller();
   const Rule rule = SpecOf(decision.action()).rule;
-  if (rule == Rule::kSelf) return object.id == caller.principal->id;
+  // A new secret would give a token that is limited to some roles all of them.
+  if (rule == Rule::kSelf) return object.id == caller.principal->id && !caller.claims->roles;
   if (MustRotate(caller)) return false;
   if (rule == Rule::kAnyone) return true;
   if (!decision.needed().empty() && held.HasAll(decision.needed())) return true;
@@ -68,8 +69,9 @@ Decision Authorizer::Decide(const Caller& caller, Action action, Target target,
     const PrivilegeSet held = rights.On(*at.deepest);
     const bool allowed = at.found() && Allows(directory, rights, decision, *at.deepest, held);
     const bool known =
-        allowed || (at.found() ? rights.CanSee(*at.deepest) || at.catalog == nullptr
-                               : !MustRotate(caller) && MayKnowMissing(directory, rights, at));
+        allowed ||
+        (at.found() ? rights.CanSee(*at.deepest) || (at.catalog == nullptr && !held.empty())
+                    : !MustRotate(caller) && MayKnowMissing(directory, rights, at));
     const bool is_anyone = SpecOf(action).rule == Rule::kAnyone && !MustRotate(caller);
     const bool found = at.found();
     // To a stranger, nothing may depend on what exists: not even which reading is named.
@@ -170,7 +172,7 @@ void Authorizer::Deny(const Decision& decision, const PrivilegeSet& held,
   });
   std::string reason = fmt::format("it needs {}", fmt::join(missing, " and "));
   if (SpecOf(decision.action()).rule == Rule::kSelf) {
-    reason = "only the principal itself may";
+    reason = "only the principal itself may, with a token that is not limited to some roles";
   } else if (MustRotate(decision.caller())) {
     reason = "it must rotate its secret first";
   }

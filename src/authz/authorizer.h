@@ -16,6 +16,11 @@ struct Target {
   std::optional<ObjectName> other_reading;
   // For the audit record: the name to be created, or the grant to be made.
   std::string detail;
+
+  // The namespace of this table or view, for creating it.
+  Target Parent() const {
+    return {name.Parent(), other_reading.transform(&ObjectName::Parent), name.name};
+  }
 };
 
 // Decides every request and records the decision. Thread-safe.

@@ -1,21 +1,39 @@
 #include "base/json.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/error.h"
 
 namespace sluice {
 
-json::value ParseJson(std::string_view text) {
+namespace {
+
+constexpr std::size_t kMaxListItems = 500'000;
+
+bool IsFinite(const json::value& value) {
+  if (const auto* items = value.if_array()) return std::ranges::all_of(*items, IsFinite);
+  if (const auto* members = value.if_object()) {
+    return std::ranges::all_of(*members,
+                               [](const auto& member) { return IsFinite(member.value()); });
+  }
+  return !value.is_double() || std::isfinite(value.get_double());
+}
+
+}  // namespace
+
+json::value ParseJson(std::string_view text, std::size_t max_depth) {
   json::parse_options options;
-  options.max_depth = kMaxJsonDepth;
+  options.max_depth = max_depth;
   options.numbers = json::number_precision::precise;
   json::parser parser({}, options);
   boost::system::error_code error;
   const std::size_t offset = parser.write(text, error);
   if (error) Reject("Malformed JSON near byte {}: {}", offset, error.message());
-  return parser.release();
+  json::value value = parser.release();
+  if (!IsFinite(value)) Reject("Malformed JSON: a number is out of range");
+  return value;
 }
 
 std::string Serialize(const json::value& value) { return json::serialize(value); }
@@ -97,10 +115,15 @@ const json::object& Input::Object() const {
 
 std::vector<Input> Input::Items() const {
   if (!value_->is_array()) Reject("must be an array");
+  if (value_->get_array().size() > kMaxListItems)
+    Reject(fmt::format("has more than {} entries", kMaxListItems));
+  const auto list_path = std::make_shared<const std::string>(path());
   std::vector<Input> items;
   items.reserve(value_->get_array().size());
   for (const json::value& item : value_->get_array()) {
-    items.emplace_back(item, fmt::format("{}[{}]", path_, items.size()));
+    Input& added = items.emplace_back(item);
+    added.list_path_ = list_path;
+    added.index_ = items.size() - 1;
   }
   return items;
 }
@@ -143,13 +166,19 @@ Properties Input::OptionalStringMap(std::string_view key) const {
   return Find(key).transform(&Input::StringMap).value_or(Properties());
 }
 
+std::string Input::path() const {
+  return list_path_ ? fmt::format("{}[{}]", *list_path_, index_) : path_;
+}
+
 void Input::Reject(std::string_view problem) const {
-  if (path_.empty()) sluice::Reject("The JSON document {}", problem);
-  sluice::Reject("Field '{}' {}", path_, problem);
+  if (path().empty()) sluice::Reject("The JSON document {}", problem);
+  sluice::Reject("Field '{}' {}", path(), problem);
 }
 
 std::string Input::PathOf(std::string_view key) const {
-  return path_.empty() ? std::string(key) : fmt::format("{}.{}", path_, key);
+  std::string joined = path();
+  if (!joined.empty()) joined += '.';
+  return joined.append(key);
 }
 
 }  // namespace sluice

@@ -3,6 +3,7 @@
 #include <boost/json.hpp>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,10 +15,12 @@ namespace json = boost::json;
 
 using Properties = std::map<std::string, std::string, std::less<>>;
 
+// A request may nest less than a file, so that whatever it adds to a file can be read back.
 inline constexpr std::size_t kMaxJsonDepth = 200;
+inline constexpr std::size_t kMaxRequestDepth = 128;
 
-// Rejects anything but one well-formed UTF-8 JSON value.
-json::value ParseJson(std::string_view text);
+// Rejects anything but one well-formed UTF-8 JSON value whose numbers are finite.
+json::value ParseJson(std::string_view text, std::size_t max_depth = kMaxJsonDepth);
 std::string Serialize(const json::value& value);
 
 // Appends UTF-8 `text` as a JSON string.
@@ -59,7 +62,7 @@ class Input {
   Properties OptionalStringMap(std::string_view key) const;
 
   const json::value& value() const { return *value_; }
-  const std::string& path() const { return path_; }
+  std::string path() const;
 
   // Refuses with "Field '<path>' <problem>".
   [[noreturn]] void Reject(std::string_view problem) const;
@@ -69,6 +72,9 @@ class Input {
 
   const json::value* value_;
   std::string path_;
+  // Instead of `path_`, for the items of a list, which can be many.
+  std::shared_ptr<const std::string> list_path_;
+  std::size_t index_ = 0;
 };
 
 }  // namespace sluice

@@ -45,6 +45,11 @@ void CheckLocations(const Context& context, const Directory& directory, const En
            base.uri());
   }
   if (context.options.unrestricted_locations) return;
+  directory.ForEachAround(base, [&](const Entity& holder) {
+    if (holder.kind == Kind::kNamespace) return;
+    Reject("Property '{}' is {}, which lies inside a table or view", kBaseLocationProperty,
+           base.uri());
+  });
   for (const Entity* project : directory.Children(kNoId, Kind::kProject)) {
     for (const Entity* other : directory.Children(project->id, Kind::kCatalog)) {
       if (other->id != catalog.id) RequireDisjoint(catalog, *other);
@@ -91,6 +96,11 @@ Task<EntityPtr> UpdateCatalog(Context& context, Permit<Action::kUpdateCatalog> p
   if (update.properties) {
     next.properties = *std::move(update.properties);
     if (auto base = TakeBaseLocation(next.properties)) detail.location = *std::move(base);
+  }
+  if (detail.location != *permit.object().location() &&
+      !permit.held().HasAny({Privilege::kCatalogManageContent, Privilege::kServiceManageAccess})) {
+    Fail(ErrorKind::kForbidden, "Changing '{}' needs CATALOG_MANAGE_CONTENT",
+         kBaseLocationProperty);
   }
   Permits permits = {&permit};
   if (update.storage) {

@@ -19,35 +19,56 @@ using Steps = std::vector<CommitStep>;
 // The existing objects, in the order in which their turns are taken.
 std::set<Id> ObjectsOf(const std::vector<Change>& changes) {
   std::set<Id> ids;
+  std::set<std::pair<Id, std::string_view>> named;
   for (const Change& change : changes) {
-    if (change.new_name.empty() && !ids.insert(change.permit.object().id).second) {
-      Reject("Table {} is named twice in the transaction", change.permit.name().Display());
+    const Id id = change.permit.object().id;
+    if (change.new_name.empty()) ids.insert(id);
+    if (!named.emplace(id, change.new_name).second) {
+      Reject("Table '{}' is named twice in the transaction",
+             change.new_name.empty() ? change.permit.name().name : change.new_name);
     }
   }
   return ids;
 }
 
-// No file is written until every change has passed its checks.
-Id PrepareAndWrite(Context& context, Steps& steps) {
-  for (CommitStep& step : steps) step.Prepare();
-  for (CommitStep& step : steps) {
-    const Id in_the_way =
-        context.metastore.Read([&](const Directory& directory) { return step.Place(directory); });
-    if (in_the_way != kNoId) return in_the_way;
+// The directory cannot show that two changes of one transaction want the same place.
+void RequireApart(const Steps& steps) {
+  std::vector<const Location*> claimed;
+  for (const CommitStep& step : steps) {
+    const Location* location = step.claimed_location();
+    if (location == nullptr) continue;
+    if (std::ranges::any_of(claimed,
+                            [&](const Location* other) { return other->Overlaps(*location); })) {
+      Fail(ErrorKind::kForbidden, "The location {} overlaps another in the same transaction",
+           location->uri());
+    }
+    claimed.push_back(location);
   }
-  for (CommitStep& step : steps) step.WriteFile();
-  return kNoId;
+}
+
+// No file is written or purged until every change has passed its checks.
+std::vector<CommitStep::Obstacle> PrepareAndWrite(Context& context, Steps& steps) {
+  for (CommitStep& step : steps) step.Prepare();
+  std::vector<CommitStep::Obstacle> obstacles;
+  context.metastore.Read([&](const Directory& directory) {
+    for (CommitStep& step : steps) {
+      if (const auto obstacle = step.Place(directory)) obstacles.push_back(*obstacle);
+    }
+  });
+  if (!context.options.unrestricted_locations) RequireApart(steps);
+  if (obstacles.empty()) std::ranges::for_each(steps, &CommitStep::WriteFile);
+  return obstacles;
 }
 
 // False if nothing was applied and another attempt may succeed.
 Task<bool> Attempt(Context& context, const std::vector<Change>& changes, Steps& steps) {
   for (CommitStep& step : steps) co_await step.LoadBase();
-  Id in_the_way = kNoId;
-  co_await steps.front().pool().Run([&] { in_the_way = PrepareAndWrite(context, steps); });
-  if (in_the_way != kNoId) {
-    co_await Purge(context, in_the_way);
-    co_return false;
+  std::vector<CommitStep::Obstacle> obstacles;
+  co_await steps.front().pool().Run([&] { obstacles = PrepareAndWrite(context, steps); });
+  for (const CommitStep::Obstacle& obstacle : obstacles) {
+    if (obstacle.to_purge != kNoId) co_await Purge(context, obstacle.to_purge);
   }
+  if (!obstacles.empty()) co_return false;
 
   Permits permits;
   for (const Change& change : changes) permits.push_back(&change.permit);
@@ -86,7 +107,6 @@ Task<std::vector<Loaded>> Commit(Context& context, std::vector<Change> changes) 
     }
 
     if (applied) {
-      turns.clear();
       std::vector<Loaded> results;
       for (CommitStep& step : steps) results.push_back(co_await step.Finish());
       co_return results;

@@ -20,7 +20,7 @@ struct Change {
   enum class Mode : std::uint8_t {
     kDirect,
     kStage,         // only hold the new table's location
-    kCommitStaged,  // create, and word a clash as a failed requirement
+    kCommitStaged,  // create; if the table exists, `produce` gets it as its base
   };
 
   const Decision& permit;  // on the object, or on the namespace of a new one

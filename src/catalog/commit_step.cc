@@ -14,22 +14,24 @@ CommitStep::CommitStep(Context& context, const Change& change, const Directory& 
     : context_(context), change_(change) {
   const Entity& object = context.authorizer.Confirm(directory, change.permit);
   catalog_ = directory.CatalogOf(object)->shared_from_this();
-  parent_ = (creates() ? object : directory.Get(object.parent)).shared_from_this();
-  if (creates()) {
-    CheckName(directory);
-  } else {
+  parent_ = (change.new_name.empty() ? directory.Get(object.parent) : object).shared_from_this();
+  if (change.new_name.empty()) {
     current_ = object.shared_from_this();
+  } else if (const Entity* table = StagedNamesake(directory)) {
+    // The commit goes to that table, where it fails its requirement unless it was sent before.
+    current_ = table->shared_from_this();
+    may_see_result_ = Authorizer::HeldOn(directory, change.permit.caller(), *table)
+                          .Has(Privilege::kTableReadProperties);
+  } else {
+    RequireFreeName(directory, *parent_, change.kind, change.new_name);
   }
 }
 
 BlockingPool& CommitStep::pool() const { return context_.PoolFor(*catalog_->location()); }
 
-void CommitStep::CheckName(const Directory& directory) const {
-  const Entity* namesake = directory.FindChild(parent_->id, change_.kind, change_.new_name);
-  if (namesake != nullptr && change_.mode == Change::Mode::kCommitStaged) {
-    Fail(ErrorKind::kCommitFailed, "Requirement failed: table already exists");
-  }
-  RequireFreeName(directory, *parent_, change_.kind, change_.new_name);
+const Entity* CommitStep::StagedNamesake(const Directory& directory) const {
+  if (change_.mode != Change::Mode::kCommitStaged) return nullptr;
+  return directory.FindChild(parent_->id, change_.kind, change_.new_name);
 }
 
 Task<> CommitStep::LoadBase() {
@@ -47,6 +49,9 @@ void CommitStep::Prepare() {
        .now_ms = NowMs(),
        .default_location =
            creates() ? DefaultTabularLocation(*parent_, change_.new_name).uri() : ""});
+  if (!may_see_result_)
+    Fail(ErrorKind::kOutcomeUnknown,
+         "a create was sent again by a caller who may not read the table");
   if (unchanged()) return;
 
   const bool confined = !context_.options.unrestricted_locations;
@@ -77,41 +82,49 @@ Claim CommitStep::ClaimIn(const Directory& directory) const {
           .self = current_ ? current_->id : kNoId};
 }
 
-Id CommitStep::Place(const Directory& directory) {
+std::optional<CommitStep::Obstacle> CommitStep::Place(const Directory& directory) {
   context_.authorizer.Confirm(directory, change_.permit);
-  if (unchanged()) return kNoId;
+  if (unchanged()) return std::nullopt;
   RequireAllowed(context_, directory.Get(catalog_->id), next_.location);
   if (current_ && change_.registered_file) RequireUnprotected(directory.Get(current_->id));
-  if (creates()) CheckName(directory);
-  if (!creates() && !moves()) return kNoId;
+  if (claimed_location() == nullptr) return std::nullopt;
+  if (creates()) {
+    if (StagedNamesake(directory) != nullptr) return Obstacle();
+    RequireFreeName(directory, *parent_, change_.kind, change_.new_name);
+  }
 
   const Claim claim = ClaimIn(directory);
   yielding_ = CheckClaim(context_, directory, claim);
   const auto doomed = std::ranges::find_if(
       yielding_, [&](const EntityPtr& holder) { return MustPurgeFirst(claim, *holder); });
-  return doomed == yielding_.end() ? kNoId : (*doomed)->id;
+  if (doomed == yielding_.end()) return std::nullopt;
+  return Obstacle((*doomed)->id);
 }
 
 void CommitStep::WriteFile() {
   if (unchanged() || change_.mode == Change::Mode::kStage) return;
   writing_began_ = true;  // even a write that fails can leave part of a file
+  const Location& file = next_.metadata_file;
+  const auto store = context_.storage.StoreFor(*catalog_->as<CatalogDetail>().storage, file);
   if (!change_.registered_file) {
-    const auto store =
-        context_.storage.StoreFor(*catalog_->as<CatalogDetail>().storage, next_.metadata_file);
-    WriteMetadata(*store, next_.metadata_file, *after_);
+    WriteMetadata(*store, file, *after_);
+  } else if (!store->Exists(file)) {  // it was read before this commit's turn began
+    Fail(ErrorKind::kCommitFailed, "The metadata file {} has just been deleted", file.uri());
   }
   context_.metadata.Put(next_.stamp, after_);
 }
 
 bool CommitStep::Swap(Write& write) {
   const Directory& directory = write.directory;
-  if (current_ && directory.Get(current_->id).as<TabularDetail>().stamp !=
-                      current_->as<TabularDetail>().stamp) {
-    return false;
+  if (current_) {
+    const Entity* latest = directory.Find(current_->id);
+    if (latest == nullptr ||
+        latest->as<TabularDetail>().stamp != current_->as<TabularDetail>().stamp)
+      return false;
   }
   // A holder that came or changed since the file was written may have purged it.
   const std::vector<EntityPtr> expected = yielding_;
-  if (Place(directory) != kNoId) return false;
+  if (Place(directory)) return false;
   if (std::ranges::any_of(yielding_, [&](const EntityPtr& holder) {
         return holder->kind == Kind::kDropped && !std::ranges::contains(expected, holder);
       })) {
@@ -134,7 +147,7 @@ bool CommitStep::Swap(Write& write) {
     updated.detail = next_;
     result_ = write.transaction.Update(std::move(updated));
   }
-  write.receipt.subject = result_->id;
+  write.AnswerWith(*result_, *catalog_);
   return true;
 }
 

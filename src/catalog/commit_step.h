@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/blocking_pool.h"
@@ -20,8 +21,12 @@ class CommitStep {
 
   // Makes and checks the next metadata. Blocks.
   void Prepare();
-  // Checks the location. Returns a dropped entry whose purge has to run first, or kNoId.
-  Id Place(const Directory& directory);
+  // Why the attempt must start again.
+  struct Obstacle {
+    Id to_purge = kNoId;  // a dropped entry whose purge has to run first
+  };
+  // Checks the name and the location.
+  std::optional<Obstacle> Place(const Directory& directory);
   void WriteFile();  // blocks
 
   // False if the directory has changed so that the attempt must start again.
@@ -33,14 +38,18 @@ class CommitStep {
   Task<Loaded> Finish();
 
   BlockingPool& pool() const;
+  // Null unless the change takes a new location.
+  const Location* claimed_location() const {
+    return !unchanged() && (creates() || moves()) ? &next_.location : nullptr;
+  }
   bool left_traces() const { return writing_began_; }
 
  private:
-  bool creates() const { return !change_.new_name.empty(); }
+  bool creates() const { return !current_; }
   bool moves() const { return current_ && facts_.location != *current_->location(); }
   bool unchanged() const { return before_ == after_; }
   Claim ClaimIn(const Directory& directory) const;
-  void CheckName(const Directory& directory) const;
+  const Entity* StagedNamesake(const Directory& directory) const;
   void Stage(Write& write);
   void DeleteQuietly(const std::string& uri) const;
 
@@ -54,6 +63,7 @@ class CommitStep {
   MetadataFacts facts_;
   TabularDetail next_;
   std::vector<EntityPtr> yielding_;
+  bool may_see_result_ = true;
   bool writing_began_ = false;
   EntityPtr result_;
 };

@@ -83,6 +83,8 @@ Task<> Drop(Context& context, Permit<Action::kDropTable, Action::kDropView> perm
   if (purge && !AllowsPurge(*permit.catalog())) {
     Fail(ErrorKind::kForbidden, "Catalog '{}' has turned purges off", permit.catalog()->name);
   }
+  // A commit deletes old metadata files during its turn, which a later register could name.
+  const auto turn = co_await context.entity_turns.Take(std::to_string(permit.object().id));
   EntityPtr hold;
   co_await Transact(context, permit, [&](Write& write) {
     hold = Remove(context, write, permit, purge ? Leaving::kToBePurged : Leaving::kUndoably);
@@ -97,15 +99,15 @@ Task<Loaded> Unregister(Context& context, Permit<Action::kUnregisterTable> permi
     return context.authorizer.Confirm(directory, permit).shared_from_this();
   });
   const auto& last = table->as<TabularDetail>();
-  Loaded loaded{.catalog = permit.catalog()};
+  Loaded loaded{.entity = table, .catalog = permit.catalog()};
   loaded.metadata = co_await context.metadata.Get(*loaded.catalog->as<CatalogDetail>().storage,
                                                   Kind::kTable, last);
   co_await Transact(context, permit, [&](Write& write) {
     if (write.object.as<TabularDetail>().stamp != last.stamp) {
       Fail(ErrorKind::kCommitFailed, "The table changed while it was unregistered: try again");
     }
-    loaded.entity = Remove(context, write, permit, Leaving::kForGood);
-    write.receipt.subject = loaded.entity->id;
+    Remove(context, write, permit, Leaving::kForGood);
+    write.AnswerWith(write.object, *loaded.catalog);
   });
   context.metadata.Erase(last.stamp);
   co_return loaded;

@@ -29,7 +29,8 @@ std::string_view ReasonToKeep(const Context& context, const Directory& directory
     } else if (other.kind != Kind::kDropped) {
       shared = true;
     } else if (other.id != entry.id) {
-      shared |= other.as<DroppedDetail>().former_id != dropped.former_id;
+      const auto& neighbour = other.as<DroppedDetail>();
+      shared |= neighbour.was_dropped() || neighbour.last.uuid != dropped.last.uuid;
     }
   };
   directory.ForEachAround(location, check);

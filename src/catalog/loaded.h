@@ -8,16 +8,13 @@ namespace sluice::catalog {
 
 // A table or view as a request gets it.
 struct Loaded {
-  EntityPtr entity;  // a table, a view, or a staged or dropped entry
+  EntityPtr entity;  // a table, a view or a staged table
   EntityPtr catalog;
   MetadataPtr metadata;
   CredentialPtr credential;  // null if none is vended
 
   // Null for a staged table, which has no metadata file yet.
-  const TabularDetail* tabular() const {
-    const auto* dropped = std::get_if<DroppedDetail>(&entity->detail);
-    return dropped != nullptr ? &dropped->last : std::get_if<TabularDetail>(&entity->detail);
-  }
+  const TabularDetail* tabular() const { return std::get_if<TabularDetail>(&entity->detail); }
 };
 
 }  // namespace sluice::catalog

@@ -28,6 +28,17 @@ Task<> ReadMetadataInto(Context& context, const Decision& permit, Loaded& loaded
   }
 }
 
+const Entity* NewestStaged(const Directory& directory, const Decision& permit,
+                           std::string_view name) {
+  const Caller& caller = permit.caller();
+  const std::string prefix = StagedPrefix(caller.principal->id, permit.object().id, name);
+  const Entity* newest = nullptr;
+  for (const Entity* staged :
+       directory.ChildrenWithPrefix(caller.project->id, Kind::kStaged, prefix))
+    newest = staged;
+  return newest;
+}
+
 }  // namespace
 
 Task<Loaded> Load(Context& context, const LoadPermit& permit, Form form, bool asked) {
@@ -56,12 +67,7 @@ Task<Loaded> RefreshStaged(Context& context, const Permit<Action::kRefreshStaged
   const ObjectName table = permit.name().Child(Kind::kTable, name);
   Loaded loaded{.catalog = permit.catalog()};
   co_await Transact(context, permit, [&](Write& write) {
-    const std::string prefix = StagedPrefix(caller.principal->id, write.object.id, name);
-    const Entity* newest = nullptr;
-    for (const Entity* staged :
-         write.directory.ChildrenWithPrefix(caller.project->id, Kind::kStaged, prefix)) {
-      newest = staged;
-    }
+    const Entity* newest = NewestStaged(write.directory, permit, name);
     if (newest == nullptr) FailAsMissing(table);
     Entity extended = *newest;
     extended.due_ms = StagedDueTime();
@@ -72,12 +78,25 @@ Task<Loaded> RefreshStaged(Context& context, const Permit<Action::kRefreshStaged
   co_return loaded;
 }
 
+std::string StagedName(Context& context, const Decision& permit, const Target& table) {
+  if (!table.other_reading) return table.name.name;
+  const std::string& other = table.other_reading->name;
+  return context.metastore.Read([&](const Directory& directory) {
+    const bool other_is_meant =
+        NewestStaged(directory, permit, table.name.name) == nullptr &&
+        (NewestStaged(directory, permit, other) != nullptr ||
+         directory.FindChild(permit.object().id, Kind::kTable, other) != nullptr);
+    return other_is_meant ? other : table.name.name;
+  });
+}
+
 Task<> AddCredential(Context& context, const Caller& caller, Loaded& table, const ObjectName& name,
                      bool asked) {
   const PrivilegeSet held = context.metastore.Read([&](const Directory& directory) {
     const Entity* securable = SecurableOf(directory, table.entity->id);
-    return securable != nullptr ? Authorizer::HeldOn(directory, caller, *securable)
-                                : PrivilegeSet();
+    const bool still_there = securable != nullptr && *directory.Get(table.entity->id).location() ==
+                                                         *table.entity->location();
+    return still_there ? Authorizer::HeldOn(directory, caller, *securable) : PrivilegeSet();
   });
   try {
     const VendRequest request(caller, *table.catalog, *table.entity, name, held, asked);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "authz/permit.h"
+#include "authz/authorizer.h"
 #include "base/task.h"
 #include "catalog/loaded.h"
 #include "catalog/options.h"
@@ -19,6 +19,9 @@ Task<Loaded> LoadCredentials(Context& context, const Permit<Action::kLoadCredent
 // For the caller's newest staged create of `name`, whose hold it extends.
 Task<Loaded> RefreshStaged(Context& context, const Permit<Action::kRefreshStaged>& permit,
                            const std::string& name);
+
+// The reading of the table's name that the caller has staged in the permit's namespace, if either.
+std::string StagedName(Context& context, const Decision& permit, const Target& table);
 
 // Adds the credential to a table that the request has just created or registered. The change is
 // made by then, so nothing is refused: a caller who has lost the right gets the table alone.

@@ -62,11 +62,24 @@ bool IsSameTable(const Claim& claim, const DroppedDetail& dropped) {
   return dropped.last.uuid == claim.registered_uuid;
 }
 
-bool CouldHavePurged(const Directory& directory, const Claim& claim, const DroppedDetail& dropped) {
+PrivilegeSet HeldOver(const Directory& directory, const Claim& claim,
+                      const DroppedDetail& dropped) {
   const Entity* authority = AuthorityOver(directory, dropped);
-  const PrivilegeSet held =
-      Authorizer::HeldOn(directory, claim.caller,
-                         authority != nullptr ? *authority : *directory.CatalogOf(claim.parent));
+  return Authorizer::HeldOn(directory, claim.caller,
+                            authority != nullptr ? *authority : *directory.CatalogOf(claim.parent));
+}
+
+// The table may have left the namespace whose folder it is in, so rights there are not enough.
+bool MayRegisterAgain(const Directory& directory, const Claim& claim,
+                      const DroppedDetail& dropped) {
+  return dropped.former_id == claim.self ||
+         HeldOver(directory, claim, dropped)
+             .Has(dropped.kind == Kind::kView ? Privilege::kViewCreate : Privilege::kTableCreate);
+}
+
+bool CouldHavePurged(const Directory& directory, const Claim& claim, const DroppedDetail& dropped) {
+  if (!dropped.was_dropped() || !dropped.last.gc_enabled) return false;
+  const PrivilegeSet held = HeldOver(directory, claim, dropped);
   return dropped.kind == Kind::kView
              ? held.Has(Privilege::kViewDrop)
              : held.HasAll({Privilege::kTableDrop, Privilege::kTableWriteData});
@@ -80,6 +93,7 @@ bool GivesWay(const Directory& directory, const Claim& claim, const Entity& hold
   if (holder.kind != Kind::kDropped) return false;
   const auto& dropped = holder.as<DroppedDetail>();
   if (IsSameTable(claim, dropped)) {
+    if (!MayRegisterAgain(directory, claim, dropped)) return false;
     if (!dropped.purging) return true;
     Fail(ErrorKind::kConflict, "The files at {} are being purged", claim.location.uri());
   }
@@ -99,12 +113,18 @@ bool IsOwn(const Claim& claim, const Entity& holder) {
   if (holder.kind != Kind::kDropped)
     return holder.id == claim.self && claim.registered_uuid.empty();
   const auto& dropped = holder.as<DroppedDetail>();
-  return dropped.former_id == claim.self && dropped.restorable_until_ms == 0;
+  if (dropped.was_dropped()) return false;
+  return dropped.former_id == claim.self ||
+         (IsSameTable(claim, dropped) && dropped.last.location != claim.location);
 }
 
 void CheckShape(const Entity& catalog, const Location& location) {
-  if (location.uri().size() > kMaxTabularLocationBytes) {
-    Reject("Invalid location: it is longer than {} bytes", kMaxTabularLocationBytes);
+  // In a policy, each byte outside ASCII takes up to three.
+  const auto escaped =
+      std::ranges::count_if(location.uri(), [](unsigned char c) { return c >= 0x80; });
+  if (location.uri().size() + 2 * escaped > kMaxTabularLocationBytes) {
+    Reject("Invalid location: it is longer than {} bytes, counting each outside ASCII as three",
+           kMaxTabularLocationBytes);
   }
   if (location.key().empty() || location.Contains(*catalog.location())) {
     Fail(ErrorKind::kForbidden, "The location {} is the root of a bucket or of the catalog",

@@ -2,9 +2,27 @@
 
 #include "base/error.h"
 #include "catalog/context.h"
-#include "catalog/holds.h"
 
 namespace sluice::catalog {
+namespace {
+
+// As it was, so that the caller learns nothing that others have committed since.
+Loaded FindSubject(const Directory& directory, const ReceiptDetail& receipt) {
+  const Entity* catalog = directory.Find(receipt.catalog);
+  const Entity* staged = receipt.tabular ? nullptr : directory.Find(receipt.subject);
+  if (catalog == nullptr || (!receipt.tabular && staged == nullptr)) {
+    Fail(ErrorKind::kNotFound, "its catalog or staged table is gone");
+  }
+  if (!receipt.tabular)
+    return {.entity = staged->shared_from_this(), .catalog = catalog->shared_from_this()};
+  const auto subject = std::make_shared<Entity>();
+  subject->id = receipt.subject;
+  subject->kind = receipt.kind;
+  subject->detail = *receipt.tabular;
+  return {.entity = subject, .catalog = catalog->shared_from_this()};
+}
+
+}  // namespace
 
 Task<Replay> FindReplay(Context& context, const Caller& caller, const IdempotencyKey& key) {
   Replay replay;
@@ -27,28 +45,22 @@ Task<Replay> FindReplay(Context& context, const Caller& caller, const Idempotenc
 
 Task<Loaded> LoadSubject(Context& context, const Replay& replay) {
   const auto& receipt = replay.receipt->as<ReceiptDetail>();
-  Loaded loaded;
-  context.metastore.Read([&](const Directory& directory) {
-    const Entity* subject = directory.Find(receipt.subject);
-    const Entity* within = SecurableOf(directory, receipt.subject);
-    if (subject != nullptr && subject->kind == Kind::kDropped) {
-      within = directory.Find(subject->as<DroppedDetail>().catalog);
+  try {
+    Loaded loaded = context.metastore.Read(
+        [&](const Directory& directory) { return FindSubject(directory, receipt); });
+    if (const TabularDetail* tabular = loaded.tabular()) {
+      loaded.metadata = co_await context.metadata.Get(*loaded.catalog->as<CatalogDetail>().storage,
+                                                      receipt.kind, *tabular);
+    } else {
+      loaded.metadata =
+          std::make_shared<const Metadata>(iceberg::Document::Parse(receipt.response));
     }
-    if (subject == nullptr || within == nullptr) {
-      Fail(ErrorKind::kNoSuchTable,
-           "The request succeeded, but its table or view no longer exists");
-    }
-    loaded.entity = subject->shared_from_this();
-    loaded.catalog = directory.CatalogOf(*within)->shared_from_this();
-  });
-  if (const TabularDetail* tabular = loaded.tabular()) {
-    const Kind kind = loaded.entity->kind == Kind::kView ? Kind::kView : Kind::kTable;
-    loaded.metadata =
-        co_await context.metadata.Get(*loaded.catalog->as<CatalogDetail>().storage, kind, *tabular);
-  } else {
-    loaded.metadata = std::make_shared<const Metadata>(iceberg::Document::Parse(receipt.response));
+    co_return loaded;
+  } catch (const Error& error) {
+    // A refusal would tell the client that the change was not applied.
+    Fail(ErrorKind::kOutcomeUnknown, "an applied request cannot be answered again: {}",
+         error.what());
   }
-  co_return loaded;
 }
 
 }  // namespace sluice::catalog

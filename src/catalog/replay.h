@@ -20,7 +20,7 @@ struct Replay {
 // Refuses a key that was used for another request, and a caller who has since lost the right.
 Task<Replay> FindReplay(Context& context, const Caller& caller, const IdempotencyKey& key);
 
-// The table or view that the first request answered with, as it is now and with no credential.
+// The table or view that the first request answered with, with no credential.
 Task<Loaded> LoadSubject(Context& context, const Replay& replay);
 
 }  // namespace sluice::catalog

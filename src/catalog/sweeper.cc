@@ -29,11 +29,13 @@ Task<> Sweeper::Sweep() {
     after = {due.back()->due_ms, due.back()->id};
 
     for (const EntityPtr& entity : due) {
-      if (AwaitsPurge(*entity) && purging_.size() < kMaxConcurrentPurges &&
-          purging_.insert(entity->id).second) {
-        Spawn(co_await boost::asio::this_coro::executor, PurgeOrPostpone(entity));
-      }
+      if (AwaitsPurge(*entity) && taken_.insert(entity->id).second) queue_.push_back(entity);
     }
+    for (; runners_ < std::min(kMaxConcurrentPurges, queue_.size()); ++runners_) {
+      Spawn(co_await boost::asio::this_coro::executor, RunPurges());
+    }
+    if (std::ranges::all_of(due, [](const EntityPtr& entity) { return AwaitsPurge(*entity); }))
+      continue;
     co_await context_.metastore.Write([&](Transaction& transaction) {
       for (const EntityPtr& entity : due) {
         const Entity* current = transaction.directory().Find(entity->id);
@@ -45,17 +47,29 @@ Task<> Sweeper::Sweep() {
   }
 }
 
+Task<> Sweeper::RunPurges() {
+  while (!queue_.empty()) {
+    const EntityPtr dropped = queue_.front();
+    queue_.pop_front();
+    try {
+      co_await PurgeOrPostpone(dropped);
+    } catch (const std::exception& error) {
+      Log(LogLevel::kError, "a purge could not be postponed", {{"cause", error.what()}});
+    }
+    taken_.erase(dropped->id);
+  }
+  --runners_;
+}
+
 Task<> Sweeper::PurgeOrPostpone(EntityPtr dropped) {
   const Id id = dropped->id;
   try {
     co_await Purge(context_, id);
-    purging_.erase(id);
     co_return;
   } catch (const std::exception& error) {
     Log(LogLevel::kError, "purge failed and will be retried",
         {{"location", dropped->location()->uri()}, {"cause", error.what()}});
   }
-  purging_.erase(id);
   // Waiting as long as it has been failing doubles the pause each time.
   const std::int64_t overdue_ms = NowMs() - dropped->as<DroppedDetail>().restorable_until_ms;
   co_await context_.metastore.Write([&](Transaction& transaction) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <set>
 
 #include "base/task.h"
@@ -14,14 +15,17 @@ class Sweeper {
  public:
   explicit Sweeper(Context& context) : context_(context) {}
 
-  // Erases what has expired, and starts the purges that are due without waiting for them.
+  // Erases what has expired, and queues the purges that are due without waiting for them.
   Task<> Sweep();
 
  private:
+  Task<> RunPurges();
   Task<> PurgeOrPostpone(EntityPtr dropped);
 
   Context& context_;
-  std::set<Id> purging_;
+  std::deque<EntityPtr> queue_;
+  std::set<Id> taken_;  // queued or under way
+  std::size_t runners_ = 0;
 };
 
 }  // namespace sluice::catalog

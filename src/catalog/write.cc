@@ -6,6 +6,13 @@
 
 namespace sluice::catalog {
 
+void Write::AnswerWith(const Entity& subject, const Entity& catalog) {
+  receipt.subject = subject.id;
+  receipt.kind = subject.kind;
+  receipt.catalog = catalog.id;
+  if (subject.kind != Kind::kStaged) receipt.tabular = subject.as<TabularDetail>();
+}
+
 Task<> Transact(Context& context, Permits permits, std::function<void(Write&)> change) {
   return context.metastore.Write([&context, permits = std::move(permits),
                                   change = std::move(change)](Transaction& transaction) {

@@ -17,6 +17,8 @@ struct Write {
   const Directory& directory;
   const Entity& object;    // of the first permit, as it is now
   ReceiptDetail& receipt;  // what a replay of the request answers with
+
+  void AnswerWith(const Entity& subject, const Entity& catalog);
 };
 
 using Permits = std::vector<const Decision*>;

@@ -128,7 +128,7 @@ std::optional<Error> Connection::Parse(Parser& parser) {
         ErrorKind::kBodyTooLarge,
         fmt::format("The request body is larger than max-request-body, {} bytes", max_body_bytes_));
   }
-  // Beast does not limit the lines between chunks.
+  // The size also bounds the trailer of a chunked body.
   if (error == beast::http::error::header_limit || input_size_ > kMaxHeaderBytes + kLargeRead) {
     return Error(ErrorKind::kHeadersTooLarge,
                  fmt::format("The request headers are larger than {} bytes", kMaxHeaderBytes));

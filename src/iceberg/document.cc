@@ -10,8 +10,6 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
-constexpr std::size_t kMaxMembers = 256;
-
 std::int64_t ReadLong(ondemand::object& entry, std::string_view list, std::string_view key) {
   std::int64_t value = 0;
   if (entry[key].get(value) != simdjson::SUCCESS) {

@@ -46,6 +46,8 @@ class Document {
  private:
   friend class Draft;
 
+  static constexpr std::size_t kMaxMembers = 256;
+
   struct Member {
     std::string key;
     std::string_view json;

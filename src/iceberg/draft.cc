@@ -99,6 +99,8 @@ bool Draft::Changed() const {
 }
 
 DocumentPtr Draft::Finish() const {
+  if (members_.size() > Document::kMaxMembers)
+    Reject("The metadata would have over {} fields", Document::kMaxMembers);
   // Views into the text are taken while it is built, so its size is settled first.
   std::vector<std::string> rewritten(members_.size());
   std::size_t size = 2;

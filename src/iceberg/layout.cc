@@ -39,6 +39,7 @@ bool Applies(std::string_view transform, std::string_view type) {
     return std::ranges::contains(types, type);
   };
   if (is({"struct", "list", "map"})) return false;
+  if (transform == "void") return type != "variant";
   if (transform == "identity") return !is({"variant", "geometry", "geography"});
   if (transform == "bucket") {
     return !is({"boolean", "float", "double", "variant", "geometry", "geography", "unknown"});
@@ -115,7 +116,8 @@ json::array ReadSortFields(const Input& fields) {
 void CheckSources(const Input& fields, const SchemaIndex& schema) {
   for (const Input& field : fields.Items()) {
     const std::string transform = TransformName(field);
-    if (transform == "void") continue;  // may outlive its source
+    if (transform == "void" && field.Find("name"))
+      continue;  // a partition field may outlive its source
     for (const Input& source : Sources(field)) {
       const auto found = schema.columns.find(source.Int());
       if (found == schema.columns.end()) {
@@ -132,9 +134,10 @@ void CheckSources(const Input& fields, const SchemaIndex& schema) {
 
 void CheckPartitionNames(const Input& fields, const SchemaIndex& schema) {
   for (const Input& field : fields.Items()) {
-    if (TransformName(field) == "void") continue;
-    const auto column = schema.top_level_ids.find(std::string(field["name"].String()));
-    if (column != schema.top_level_ids.end() && column->second != field.OptionalLong("source-id")) {
+    const auto source = field.Find("source-id").transform(&Input::Int);
+    if (!source || !schema.columns.contains(*source)) continue;
+    const auto column = schema.ids_by_name_hash.find(HashName(field["name"].String()));
+    if (column != schema.ids_by_name_hash.end() && column->second != source) {
       field["name"].Reject("is the name of a column that is not its source");
     }
   }

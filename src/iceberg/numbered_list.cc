@@ -77,6 +77,12 @@ void NumberedList::Remove(const Input& ids, std::string_view in_use_key) {
     if (Positions().contains(id.Int())) doomed.insert(id.Int());
   }
   if (doomed.empty()) return;
+  // Each removal makes the list be indexed anew.
+  constexpr int kMaxRemovals = 16;
+  if (++removals_ > kMaxRemovals) {
+    ids.Reject(fmt::format("is past the limit of {} such updates in a commit: put the ids in one",
+                           kMaxRemovals));
+  }
   json::array& entries = draft_.EditArray(traits_.list_key);
   const auto removed = std::ranges::remove_if(entries, [&](const json::value& entry) {
     return doomed.contains(entry.at(traits_.id_key).as_int64());

@@ -43,8 +43,6 @@ class NumberedList {
   // Ignores unknown ids. Rejects the id that the member `in_use_key` holds.
   void Remove(const Input& ids, std::string_view in_use_key);
 
-  bool touched() const { return last_added_.has_value(); }
-
  private:
   std::map<std::int32_t, std::size_t>& Positions();
 
@@ -53,6 +51,7 @@ class NumberedList {
   std::optional<std::map<std::int32_t, std::size_t>> positions_;
   std::unordered_map<std::string, std::int32_t> by_signature_;
   std::optional<std::int32_t> last_added_;
+  int removals_ = 0;
 };
 
 }  // namespace sluice::iceberg

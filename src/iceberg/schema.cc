@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <unordered_set>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "iceberg/single_value.h"
 
 namespace sluice::iceberg {
 namespace {
@@ -47,17 +47,6 @@ bool ParametersFit(std::string_view name, std::string_view parameters) {
   return name == "geometry" || name == "geography";
 }
 
-// Whether `value` has the JSON type in which the table spec writes a value of `type`.
-bool DefaultFits(const json::value& value, std::string_view type) {
-  if (type == "boolean") return value.is_bool();
-  if (type == "int") return value.is_int64() && std::in_range<std::int32_t>(value.get_int64());
-  if (type == "long") return value.is_int64();
-  if (type == "float" || type == "double") return value.is_number();
-  if (type == "list") return value.is_array();
-  if (type == "struct" || type == "map") return value.is_object();
-  return value.is_string() && !std::ranges::contains(kOpaqueTypes, type);
-}
-
 // Validates a schema, and gathers its index and its signature.
 class Walker {
  public:
@@ -65,7 +54,7 @@ class Walker {
 
   void WalkSchema(const Input& schema) {
     if (schema["type"].String() != "struct") schema["type"].Reject("must be \"struct\"");
-    WalkStruct(schema, {.always_present = true}, true);
+    WalkStruct(schema, {.always_present = true});
     std::set<std::int32_t> identifiers;
     for (const Input& id : schema.OptionalItems("identifier-field-ids")) {
       CheckIdentifier(id);
@@ -90,32 +79,37 @@ class Walker {
     }
   }
 
-  void WalkStruct(const Input& type, const Column& parent, bool top_level) {
-    std::unordered_set<std::string_view> names;
+  void WalkStruct(const Input& type, const Column& parent) {
     for (const Input& field : type["fields"].Items()) {
       const std::string_view name = field["name"].String();
-      if (!names.insert(name).second) field["name"].Reject(fmt::format("repeats '{}'", name));
-      if (top_level) index.top_level_ids.emplace(name, field["id"].Int());
       AppendQuoted(signature, name);
       AppendQuoted(signature, field.OptionalString("doc"));
       const Column& column =
-          WalkField(field["id"], field["type"], field["required"].Bool(), parent);
+          WalkField(name, field["id"], field["type"], field["required"].Bool(), parent);
       for (const std::string_view key : {"initial-default", "write-default"}) {
         const auto value = field.Find(key);
         if (!value) continue;
         if (key == "initial-default") RequireFormat3(*value);
-        if (!DefaultFits(value->value(), column.type)) {
-          value->Reject(fmt::format("is not a value of type {}", column.type));
+        const std::string type_text =
+            field["type"].value().is_string() ? Canonical(field["type"].String()) : column.type;
+        if (!IsValueOfType(value->value(), type_text)) {
+          value->Reject(fmt::format("is not a value of type {}", type_text));
         }
         signature.append(key).append(Serialize(value->value()));
       }
     }
   }
 
-  const Column& WalkField(const Input& id, const Input& type, bool required, const Column& parent) {
+  const Column& WalkField(std::string_view name, const Input& id, const Input& type, bool required,
+                          const Column& parent) {
     const auto [entry, is_new] = index.columns.try_emplace(id.Int());
     if (!is_new) id.Reject(fmt::format("repeats the field id {}", id.Int()));
     Column& column = entry->second;
+    column.name_hash =
+        parent.type.empty() ? HashName(name) : HashName(name, HashName(".", parent.name_hash));
+    if (!index.ids_by_name_hash.emplace(column.name_hash, id.Int()).second) {
+      id.Reject(fmt::format("belongs to '{}', whose full name another field has", name));
+    }
     column.in_collection = parent.in_collection || parent.type == "list" || parent.type == "map";
     column.always_present = required && parent.always_present;
     signature += fmt::format("{}{}<", id.Int(), required ? '!' : '?');
@@ -133,12 +127,13 @@ class Walker {
   void WalkNested(const Input& type, const Column& column) {
     signature += column.type;
     if (column.type == "struct") {
-      WalkStruct(type, column, false);
+      WalkStruct(type, column);
     } else if (column.type == "list") {
-      WalkField(type["element-id"], type["element"], type["element-required"].Bool(), column);
+      WalkField("element", type["element-id"], type["element"], type["element-required"].Bool(),
+                column);
     } else if (column.type == "map") {
-      WalkField(type["key-id"], type["key"], true, column);
-      WalkField(type["value-id"], type["value"], type["value-required"].Bool(), column);
+      WalkField("key", type["key-id"], type["key"], true, column);
+      WalkField("value", type["value-id"], type["value"], type["value-required"].Bool(), column);
     } else {
       type["type"].Reject("must be \"struct\", \"list\" or \"map\"");
     }
@@ -199,6 +194,13 @@ std::string Signature(const Input& schema) {
 }
 
 }  // namespace
+
+// FNV-1a, because it can be continued.
+std::uint64_t HashName(std::string_view text, std::uint64_t so_far) {
+  constexpr std::uint64_t kPrime = 0x100000001b3;
+  for (const unsigned char byte : text) so_far = (so_far ^ byte) * kPrime;
+  return so_far;
+}
 
 SchemaIndex IndexSchema(const Input& schema, int format_version) {
   Walker walker(format_version);

@@ -12,16 +12,21 @@ namespace sluice::iceberg {
 
 inline constexpr int kMaxFormatVersion = 3;
 
+// Full names such as "a.element.b" are compared by hash, since together they can be far larger
+// than their schema.
+std::uint64_t HashName(std::string_view text, std::uint64_t so_far = 0xcbf29ce484222325);
+
 // One field of a schema, at any depth. List elements and map keys and values count.
 struct Column {
   std::string type;  // without parameters: "decimal", "struct"
+  std::uint64_t name_hash = 0;
   bool in_collection = false;
   bool always_present = false;  // it and all its parents are required
 };
 
 struct SchemaIndex {
   std::map<std::int32_t, Column> columns;
-  std::unordered_map<std::string, std::int32_t> top_level_ids;
+  std::unordered_map<std::uint64_t, std::int32_t> ids_by_name_hash;
 
   std::int32_t highest_id() const { return columns.empty() ? 0 : columns.rbegin()->first; }
 };

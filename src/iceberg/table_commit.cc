@@ -78,6 +78,31 @@ void Require(Draft& table, const Input& requirement) {
   }
 }
 
+// A client that is refused deletes the files of its snapshot, so a commit that is sent again after
+// it landed must succeed. Commits are atomic, so finding one of its snapshots proves it.
+bool HasLanded(Draft& table, const std::vector<Input>& updates) {
+  const auto is = [](std::string_view action) {
+    return [action](const Input& update) { return update["action"].String() == action; };
+  };
+  const auto addition = std::ranges::find_if(updates, is("add-snapshot"));
+  if (addition == updates.end()) return false;
+  const Input sent = (*addition)["snapshot"];
+  const auto& snapshots = table.history(History::kSnapshots);
+  const auto entry =
+      std::ranges::find(snapshots, sent["snapshot-id"].Long(), &HistoryEntry::snapshot_id);
+  if (entry == snapshots.end() || entry->timestamp_ms != sent["timestamp-ms"].Long()) return false;
+  const json::value stored = ParseJson(entry->json);
+  const Input found(stored);
+  return found.OptionalString("manifest-list") == sent.OptionalString("manifest-list") &&
+         found.OptionalLong("parent-snapshot-id") == sent.OptionalLong("parent-snapshot-id") &&
+         (table["format-version"].Int() == 1 ||
+          found.OptionalLong("sequence-number") == sent.OptionalLong("sequence-number")) &&
+         std::ranges::all_of(updates | std::views::filter(is("set-snapshot-ref")),
+                             [&](const Input& update) {
+                               return table["refs"].Find(update["ref-name"].String()).has_value();
+                             });
+}
+
 // A staged table starts at the version it asks for, which may be below the default.
 DocumentPtr StartOfNewTable(const Input& request, const std::vector<Input>& updates) {
   for (const Input& requirement : request["requirements"].Items()) {
@@ -164,6 +189,7 @@ DocumentPtr CommitToTable(const Input& request, const CommitBase& base) {
   const std::vector<Input> updates = ReadUpdates(request);
   if (base.document) {
     Draft table(base.document);
+    if (HasLanded(table, updates)) return base.document;
     for (const Input& requirement : request["requirements"].Items()) Require(table, requirement);
   }
   TableEditor editor(base.document ? base.document : StartOfNewTable(request, updates), base,

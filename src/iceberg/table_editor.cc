@@ -6,15 +6,12 @@
 #include "base/ids.h"
 #include "iceberg/layout.h"
 #include "iceberg/schema.h"
+#include "iceberg/single_value.h"
 
 namespace sluice::iceberg {
 namespace {
 
 constexpr std::int64_t kDefaultMetadataLogSize = 100;
-
-auto HasKeyId(std::string_view id) {
-  return [id](const json::value& key) { return key.at("key-id").as_string() == id; };
-}
 
 }  // namespace
 
@@ -84,7 +81,7 @@ const std::map<std::string_view, TableEditor::Handler>& TableEditor::Handlers() 
     {"set-partition-statistics", [](Self t, In u) { t.snapshots_.SetStatistics("partition-statistics", u["partition-statistics"]); }},
     {"remove-partition-statistics", [](Self t, In u) { t.snapshots_.RemoveStatistics("partition-statistics", u["snapshot-id"].Long()); }},
     {"add-encryption-key", [](Self t, In u) { t.AddEncryptionKey(u["encryption-key"]); }},
-    {"remove-encryption-key", [](Self t, In u) { t.RemoveEncryptionKey(u["key-id"]); }},
+    {"remove-encryption-key", [](Self t, In u) { t.EncryptionKey(u["key-id"]) = nullptr; }},
   };
   // clang-format on
   return kHandlers;
@@ -134,6 +131,7 @@ void TableEditor::AddSpec(const Input& spec) {
   }
   if (specs_.Add({{"spec-id", 0}, {"fields", std::move(fields)}}).is_new) {
     draft_.Set("last-partition-id", std::max(last_before, last));
+    layout_changed_ = true;
   }
 }
 
@@ -149,18 +147,33 @@ void TableEditor::Choose(std::string_view key, NumberedList& list, const Input& 
 }
 
 void TableEditor::AddEncryptionKey(const Input& key) {
-  key["encrypted-key-metadata"].String();
+  const Input metadata = key["encrypted-key-metadata"];
+  if (!IsBase64(metadata.String())) metadata.Reject("must be base64");
   key.OptionalString("encrypted-by-id");
   key.OptionalStringMap("properties");
-  json::array& keys = draft_.EditArray("encryption-keys");
-  if (std::ranges::none_of(keys, HasKeyId(key["key-id"].String()))) keys.push_back(key.value());
+  json::value& slot = EncryptionKey(key["key-id"]);
+  if (slot.is_null()) slot = key.value();
 }
 
-void TableEditor::RemoveEncryptionKey(const Input& id) {
-  const auto has_id = HasKeyId(id.String());
-  if (!draft_.Find("encryption-keys")) return;
-  json::array& keys = draft_.EditArray("encryption-keys");
-  keys.erase(std::ranges::remove_if(keys, has_id).begin(), keys.end());
+json::value& TableEditor::EncryptionKey(const Input& id) {
+  if (!encryption_keys_) {
+    encryption_keys_.emplace();
+    if (const auto keys = draft_.Find("encryption-keys")) {
+      for (const Input& key : keys->Items())
+        encryption_keys_->emplace(key["key-id"].String(), key.value());
+    }
+  }
+  return (*encryption_keys_)[id.String()];
+}
+
+void TableEditor::FinishEncryptionKeys() {
+  if (!encryption_keys_) return;
+  json::array keys;
+  for (auto& entry : *encryption_keys_) {
+    if (!entry.value().is_null()) keys.push_back(std::move(entry.value()));
+  }
+  if (!keys.empty() || draft_.Find("encryption-keys"))
+    draft_.Set("encryption-keys", std::move(keys));
 }
 
 void TableEditor::CompleteNewTable() {
@@ -181,9 +194,9 @@ void TableEditor::CompleteNewTable() {
 void TableEditor::CheckLayout() {
   const SchemaIndex schema =
       IndexSchema(schemas_.Get(draft_["current-schema-id"]), kMaxFormatVersion);
-  const Input partition_fields = specs_.Get(draft_["default-spec-id"])["fields"];
-  CheckSources(partition_fields, schema);
-  if (specs_.touched()) CheckPartitionNames(partition_fields, schema);
+  CheckSources(specs_.Get(draft_["default-spec-id"])["fields"], schema);
+  for (const Input& spec : draft_["partition-specs"].Items())
+    CheckPartitionNames(spec["fields"], schema);
   CheckSources(orders_.Get(draft_["default-sort-order-id"])["fields"], schema);
   if (draft_["format-version"].Int() == 1) MirrorFormat1Fields(draft_);
 }
@@ -207,6 +220,7 @@ void TableEditor::Stamp() {
 DocumentPtr TableEditor::Finish() {
   if (!base_.document) CompleteNewTable();
   snapshots_.Finish();
+  FinishEncryptionKeys();
   if (layout_changed_) CheckLayout();
   if (!draft_.Changed()) return base_.document;
   Stamp();

@@ -43,7 +43,8 @@ class TableEditor {
   void AddSortOrder(const Input& order);
   void Choose(std::string_view key, NumberedList& list, const Input& id);
   void AddEncryptionKey(const Input& key);
-  void RemoveEncryptionKey(const Input& id);
+  json::value& EncryptionKey(const Input& id);
+  void FinishEncryptionKeys();
   void CompleteNewTable();
   void CheckLayout();
   void Stamp();
@@ -54,6 +55,7 @@ class TableEditor {
   NumberedList specs_;
   NumberedList orders_;
   SnapshotEditor snapshots_;
+  std::optional<json::object> encryption_keys_;  // by id; null where there is none
   bool layout_changed_ = false;
 };
 

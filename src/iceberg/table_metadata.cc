@@ -26,6 +26,7 @@ void FillInFormat1(Draft& draft, std::string_view uuid) {
     draft.EditArray("partition-specs")
         .push_back({{"spec-id", 0}, {"fields", draft["partition-spec"].value()}});
   }
+  draft["partition-specs"].Items();
   std::int32_t highest = kFirstPartitionFieldId - 1;
   for (json::value& spec : draft.EditArray("partition-specs")) {
     std::int32_t last = kFirstPartitionFieldId - 1;

@@ -22,7 +22,7 @@ DocumentPtr NewTableMetadata(const Input& request, const Properties& defaults,
 bool CreatesTable(const Input& request);
 
 // Checks a CommitTableRequest's requirements (kCommitFailed) and applies its updates.
-// Returns the base document itself if they change nothing.
+// Returns the base document itself if they change nothing, or have been applied before.
 DocumentPtr CommitToTable(const Input& request, const CommitBase& base);
 
 // `table` with only the snapshots that refs point at.

@@ -18,7 +18,8 @@ BOOST_DESCRIBE_STRUCT(DroppedDetail, (),
                       (last, kind, former_id, catalog, namespace_id, levels, name, storage,
                        restorable_until_ms, held_until_ms, purge, purging))
 BOOST_DESCRIBE_STRUCT(Entitlement, (), (path, needed, inherited))
-BOOST_DESCRIBE_STRUCT(ReceiptDetail, (), (fingerprint, entitlements, subject, response))
+BOOST_DESCRIBE_STRUCT(ReceiptDetail, (),
+                      (fingerprint, entitlements, subject, kind, catalog, tabular, response))
 BOOST_DESCRIBE_STRUCT(Entity, (),
                       (id, parent, project, kind, is_protected, name, version, created_ms,
                        updated_ms, due_ms, properties))
@@ -56,6 +57,10 @@ struct Codec {
     for (const T& item : items) array.push_back(Write(item));
     return array;
   }
+  template <class T>
+  static json::value Write(const std::optional<T>& item) {
+    return item ? Write(*item) : json::value();
+  }
   template <Described T>
   static json::value Write(const T& record) {
     json::object object;
@@ -89,6 +94,10 @@ struct Codec {
   template <class T>
   static void Read(const json::value& in, std::vector<T>& items) {
     for (const json::value& item : in.as_array()) Read(item, items.emplace_back());
+  }
+  template <class T>
+  static void Read(const json::value& in, std::optional<T>& item) {
+    if (!in.is_null()) Read(in, item.emplace());
   }
   template <Described T>
   static void Read(const json::value& in, T& record) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -91,6 +92,9 @@ struct DroppedDetail {
   std::int64_t held_until_ms = 0;  // at least until the last credential expires
   bool purge = false;
   bool purging = false;  // files may be gone already
+
+  // False if it moved or was unregistered, and so lives on elsewhere.
+  bool was_dropped() const { return restorable_until_ms != 0; }
 };
 
 // What a request was allowed on one object, so that its replay can be authorized again.
@@ -104,8 +108,12 @@ struct Entitlement {
 struct ReceiptDetail {
   std::string fingerprint;
   std::vector<Entitlement> entitlements;
-  Id subject = kNoId;    // the table or view to answer with
-  std::string response;  // for other answers with a body
+  // The table or view that it was answered with, as it was then.
+  Id subject = kNoId;
+  Kind kind = Kind::kTable;
+  Id catalog = kNoId;
+  std::optional<TabularDetail> tabular;  // absent for a staged table
+  std::string response;  // a staged table's metadata, or the body of another kind of answer
 };
 
 struct Entity : std::enable_shared_from_this<Entity> {

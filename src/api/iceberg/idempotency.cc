@@ -25,9 +25,10 @@ Answer AnswerOnce(Call& call, const Route& route, const IdempotencyKey& key) {
     co_return JsonText(replay.receipt->as<ReceiptDetail>().response);
   }
   catalog::Loaded loaded = co_await catalog::LoadSubject(call.context(), replay);
-  if (route.replay == Replay::kMetadata) co_return MetadataResult(loaded);
-  ObjectName name =
-      call.InPath(Kind::kNamespace).name.Child(Kind::kTable, ReadName(call.Body()["name"]));
+  if (route.replay == Replay::kCommit) co_return MetadataResult(loaded);
+  ObjectName name = call.InPath(Kind::kNamespace)
+                        .name.Child(loaded.entity->kind == Kind::kView ? Kind::kView : Kind::kTable,
+                                    ReadName(call.Body()["name"]));
   co_return co_await NewObjectResult(call, std::move(loaded), std::move(name));
 }
 

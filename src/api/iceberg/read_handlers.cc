@@ -52,11 +52,11 @@ Answer LoadCredentials(Call& call) {
     co_return CredentialsResult(co_await catalog::LoadCredentials(call.context(), *permit),
                                 permit->name());
   }
-  const ObjectName name = call.InPath(Kind::kTable).name;
-  const auto permit =
-      call.AuthorizeIfExists<Action::kRefreshStaged>({.name = name.Parent(), .detail = name.name});
-  if (!permit) FailAsMissing(name);
-
+  const Target table = call.InPath(Kind::kTable);
+  const auto permit = call.AuthorizeIfExists<Action::kRefreshStaged>(table.Parent());
+  if (!permit) FailAsMissing(table.name);
+  const ObjectName name =
+      permit->name().Child(Kind::kTable, catalog::StagedName(call.context(), *permit, table));
   co_return CredentialsResult(co_await catalog::RefreshStaged(call.context(), *permit, name.name),
                               name);
 }

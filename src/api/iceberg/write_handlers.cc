@@ -5,6 +5,7 @@
 #include "api/responses.h"
 #include "base/error.h"
 #include "catalog/drops.h"
+#include "catalog/loading.h"
 #include "catalog/tables.h"
 #include "iceberg/table_metadata.h"
 
@@ -18,27 +19,12 @@ Location ReadMetadataLocation(Call& call) {
   return Location::Parse(uri.String(), uri.path());
 }
 
-// The namespace of `table`, for creating it.
-Target ParentOf(Target table) {
-  Target parent{.name = table.name.Parent(), .detail = table.name.name};
-  if (table.other_reading) parent.other_reading = table.other_reading->Parent();
-  return parent;
-}
-
-// The path of a table that does not exist yet can have two readings, and the body settles which.
-std::string NameToCreate(const Target& table, const Input& request) {
-  const auto identifier = request.Find("identifier");
-  const bool other_is_meant = table.other_reading && identifier &&
-                              identifier->OptionalString("name") == table.other_reading->name;
-  return other_is_meant ? table.other_reading->name : table.name.name;
-}
-
 catalog::TableCommit AuthorizeCommit(Call& call, Target table, const Input& request) {
   const std::vector<Input> updates = iceberg::ReadUpdates(request);
   if (iceberg::CreatesTable(request)) {
-    std::string name = NameToCreate(table, request);
-    return {call.Authorize<Action::kCreateTable>(ParentOf(std::move(table))), std::move(name),
-            request};
+    auto permit = call.Authorize<Action::kCreateTable>(table.Parent());
+    std::string name = catalog::StagedName(call.context(), permit, table);
+    return {std::move(permit), std::move(name), request};
   }
   PrivilegeSet needed;
   for (const Input& update : updates) needed.Add(PrivilegeForUpdate(update["action"].String()));
@@ -52,7 +38,7 @@ Answer Rename(Call& call, Kind kind) {
   const Target destination = call.InBody(kind, call.Body()["destination"]);
   source.detail = destination.name.Display();
   auto from = call.Authorize<From>(std::move(source));
-  auto to = call.Authorize<To>(ParentOf(destination));
+  auto to = call.Authorize<To>(destination.Parent());
   co_await catalog::Rename(call.context(), std::move(from), std::move(to), destination.name.name);
   co_return EmptyResponse();
 }
