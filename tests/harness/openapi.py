@@ -38,6 +38,9 @@ def load(file: Path) -> dict[str, Any]:
     if table := spec["components"]["schemas"].get("TableMetadata"):
         # From format 3 on, the table specification writes null for "no snapshot".
         table["properties"]["current-snapshot-id"]["type"] = ["integer", "null"]
+        for name in ["Type", "PrimitiveTypeValue"]:  # their alternatives overlap
+            schema = spec["components"]["schemas"][name]
+            schema["anyOf"] = schema.pop("oneOf")
     return spec
 
 
