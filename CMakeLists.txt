@@ -19,7 +19,8 @@ endforeach()
 
 # Designated initializers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -fstack-protector-strong)
-add_compile_definitions(BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)
+add_compile_definitions(BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_NO_DEPRECATED
+                        BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)
 add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
 if(SLUICE_SANITIZE)
   # GCC's flow warnings misfire inside Boost once code is instrumented.

@@ -27,12 +27,14 @@ std::vector<std::string> SplitLevels(std::string_view joined, std::string_view f
 }
 
 std::string CredentialsPath(const ObjectName& table) {
-  std::string path = "v1/" + PrefixOf(table.catalog) + "/namespaces/";
+  std::string path;
+  Append(path, "v1/", PrefixOf(table.catalog), "/namespaces/");
   for (const std::string& level : table.levels) {
     if (!path.ends_with('/')) path += "%1F";
     path += PercentEncode(level);
   }
-  return path.append("/tables/").append(PercentEncode(table.name)).append("/credentials");
+  Append(path, "/tables/", PercentEncode(table.name), "/credentials");
+  return path;
 }
 
 }  // namespace sluice::api

@@ -1,6 +1,7 @@
 #include "api/route.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 

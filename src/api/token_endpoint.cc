@@ -59,7 +59,7 @@ class TokenRequest {
   }
 
   ClientCredentials ReadCredentials() const {
-    const ClientCredentials in_form(Field("client_id"), Field("client_secret"));
+    ClientCredentials in_form(Field("client_id"), Field("client_secret"));
     const std::string_view basic = http::CredentialsOf(request_, "Basic");
     if (!in_form.client_secret.empty() || basic.empty()) return in_form;
     const std::string pair = DecodeBase64(basic).value_or("");

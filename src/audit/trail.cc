@@ -7,13 +7,14 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace sluice {
 namespace {
 
 constexpr Duration kFlushInterval(200);
-constexpr std::size_t kFlushBytes = 4 * kMiB;
+constexpr std::size_t kFlushBytes = kMiB;
 constexpr std::size_t kMaxQueuedBytes = 128 * kMiB;
 constexpr std::size_t kTypicalRecordBytes = 512;
 
@@ -52,7 +53,7 @@ void AuditTrail::Append(std::string_view record) {
   const std::scoped_lock lock(mutex_);
   if (!healthy_ || queued_.size() > kMaxQueuedBytes) FailUnrecorded();
   const bool was_small = queued_.size() < kFlushBytes;
-  queued_.append(record).append("}\n");
+  sluice::Append(queued_, record, "}\n");
   if (was_small && queued_.size() >= kFlushBytes) urgent_.notify_one();
 }
 

@@ -27,7 +27,9 @@ class Cache {
     const std::shared_lock lock(mutex_);
     const auto found = index_.find(key);
     if (found == index_.end()) return nullptr;
-    found->second->was_read.store(true, std::memory_order_relaxed);
+    // Read first, so that a hot entry's memory is not written by every core.
+    auto& was_read = found->second->was_read;
+    if (!was_read.load(std::memory_order_relaxed)) was_read.store(true, std::memory_order_relaxed);
     return found->second->value;
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <boost/uuid/basic_random_generator.hpp>
-#include <boost/uuid/string_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <chrono>
 #include <random>
@@ -43,8 +42,8 @@ std::string NewUuid() {
 
 std::optional<std::string> ParseUuid(std::string_view text) {
   boost::uuids::uuid uuid;
-  const char* end = text.data() + text.size();
-  if (text.size() != 36 || !from_chars(text.data(), end, uuid)) return std::nullopt;
+
+  if (text.size() != 36 || !from_chars(text.begin(), text.end(), uuid)) return std::nullopt;
   return to_string(uuid);
 }
 

@@ -1,10 +1,12 @@
 #include "base/json.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace sluice {
 
@@ -19,6 +21,20 @@ bool IsFinite(const json::value& value) {
                                [](const auto& member) { return IsFinite(member.value()); });
   }
   return !value.is_double() || std::isfinite(value.get_double());
+}
+
+// Every request writes dozens of short strings, for which a serializer costs too much to set up.
+bool NeedsEscapes(std::string_view text) {
+  static constexpr auto kEscaped = [] {
+    std::array<bool, 256> escaped{};
+    std::fill_n(escaped.begin(), 0x20, true);
+    escaped['"'] = escaped['\\'] = true;
+    return escaped;
+  }();
+  bool found = false;
+#pragma GCC unroll 8
+  for (const unsigned char byte : text) found |= kEscaped[byte];
+  return found;
 }
 
 }  // namespace
@@ -39,13 +55,11 @@ json::value ParseJson(std::string_view text, std::size_t max_depth) {
 std::string Serialize(const json::value& value) { return json::serialize(value); }
 
 void AppendQuoted(std::string& out, std::string_view text) {
-  bool plain = true;
-  for (const unsigned char c : text) plain &= c >= 0x20 && c != '"' && c != '\\';
-  if (plain) {
-    out.append(1, '"').append(text).push_back('"');
-  } else {
+  if (NeedsEscapes(text)) {
     out += json::serialize(json::string_view(text));
+    return;
   }
+  Append(out, "\"", text, "\"");
 }
 
 void AppendQuotedList(std::string& out, const std::vector<std::string>& texts) {
@@ -58,10 +72,12 @@ void AppendQuotedList(std::string& out, const std::vector<std::string>& texts) {
 }
 
 void AppendMember(std::string& out, std::string_view key, std::string_view text) {
-  if (!out.empty() && out.back() != '{') out += ',';
-  AppendQuoted(out, key);
-  out += ':';
-  AppendQuoted(out, text);
+  const std::string_view opening = out.empty() || out.back() == '{' ? "\"" : ",\"";
+  if (NeedsEscapes(text)) {
+    Append(out, opening, key, "\":", json::serialize(json::string_view(text)));
+  } else {
+    Append(out, opening, key, "\":\"", text, "\"");
+  }
 }
 
 json::object ToJson(const Properties& properties) {

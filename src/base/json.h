@@ -27,6 +27,7 @@ std::string Serialize(const json::value& value);
 void AppendQuoted(std::string& out, std::string_view text);
 void AppendQuotedList(std::string& out, const std::vector<std::string>& texts);
 // Appends "key":"text", after a comma unless `out` is empty or ends an opening brace.
+// `key` is the program's own, and needs no escapes.
 void AppendMember(std::string& out, std::string_view key, std::string_view text);
 
 json::object ToJson(const Properties& properties);

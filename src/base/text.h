@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <optional>
@@ -9,6 +10,18 @@
 namespace sluice {
 
 using Pieces = boost::container::small_vector<std::string_view, 12>;
+
+// Appends all the texts with one check of capacity.
+template <class... Texts>
+void Append(std::string& out, const Texts&... texts) {
+  const std::size_t start = out.size();
+  const std::size_t size = (start + ... + std::string_view(texts).size());
+  out.resize_and_overwrite(size, [&](char* data, std::size_t /*capacity*/) {
+    data += start;
+    ((data = std::ranges::copy(std::string_view(texts), data).out), ...);
+    return size;
+  });
+}
 
 // Keeps empty pieces: "a//b" has three, and "" has one.
 Pieces Split(std::string_view text, char separator);

@@ -1,5 +1,7 @@
 #include "catalog/drops.h"
 
+#include <ranges>
+
 #include "base/error.h"
 #include "catalog/commit.h"
 #include "catalog/context.h"

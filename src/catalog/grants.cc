@@ -1,6 +1,7 @@
 #include "catalog/grants.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "authz/rbac/implication.h"
 #include "base/error.h"

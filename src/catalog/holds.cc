@@ -1,5 +1,7 @@
 #include "catalog/holds.h"
 
+#include <fmt/format.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "catalog/context.h"

@@ -1,6 +1,7 @@
 #include "catalog/listing.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "catalog/context.h"
 

@@ -1,5 +1,6 @@
 #include "catalog/namespaces.h"
 
+#include <ranges>
 #include <set>
 
 #include "base/error.h"

@@ -1,6 +1,7 @@
 #include "catalog/vendor.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "catalog/context.h"
 #include "catalog/holds.h"
 #include "catalog/placement.h"
@@ -10,6 +11,14 @@ namespace sluice::catalog {
 namespace {
 
 constexpr std::size_t kCredentialCacheBytes = 128 * kMiB;
+
+std::string AuditMembers(const Credential& credential, const CredentialRequest& wanted) {
+  std::string members = fmt::format(R"(,"expires_ms":{})", credential.expires_ms);
+  AppendMember(members, "key_id", credential.key_id);
+  AppendMember(members, "access", wanted.access == Access::kRead ? "read" : "read-write");
+  AppendMember(members, "scope", wanted.folder.uri());
+  return members;
+}
 
 }  // namespace
 
@@ -34,7 +43,7 @@ Task<CredentialPtr> Vendor::Vend(const VendRequest& request) {
   const Access access =
       request.held.Has(Privilege::kTableWriteData) ? Access::kReadWrite : Access::kRead;
   const Key key(request.caller.principal->id, request.table.id, access, request.catalog.version,
-                request.table.location()->path());
+                boost::hash_value(request.table.location()->path()));
   CredentialPtr credential = cache_.Find(key);
   if (credential && NowMs() < credential->reusable_until_ms) {
     Record(request, *credential, false);
@@ -64,12 +73,14 @@ Task<CredentialPtr> Vendor::Mint(const VendRequest& request, const Key& key, Acc
   });
   const std::int64_t now_ms = NowMs();
   credential->generation = NewId();
-  credential->access = access;
+  credential->audit_members = AuditMembers(*credential, wanted);
   credential->reusable_until_ms =
       now_ms + std::min(credential->expires_ms - now_ms, wanted.life.count()) / 3;
   Record(request, *credential, true);
   co_await context_.trail.Sync();
-  cache_.Put(key, credential, credential->json_members.size() + 2 * wanted.folder.uri().size());
+  cache_.Put(key, credential,
+             sizeof(VendedCredential) + credential->json_members.size() +
+                 credential->audit_members.size());
   co_return credential;
 }
 
@@ -95,12 +106,9 @@ void Vendor::Confirm(const VendRequest& request, Access access) const {
 void Vendor::Record(const VendRequest& request, const VendedCredential& credential,
                     bool is_new) const {
   std::string record = BeginRecord("credential", request.caller);
-  AppendObject(record, request.name);
-  AppendMember(record, "key_id", credential.key_id);
-  AppendMember(record, "access", credential.access == Access::kRead ? "read" : "read-write");
-  AppendMember(record, "scope", request.table.location()->uri());
-  record.append(R"(,"expires_ms":)").append(fmt::format_int(credential.expires_ms).c_str());
-  record += is_new ? R"(,"minted":true)" : R"(,"minted":false)";
+  // For a credential that is reused, the request's decision has just named the table.
+  if (is_new) AppendObject(record, request.name);
+  Append(record, credential.audit_members, is_new ? R"(,"minted":true)" : R"(,"minted":false)");
   context_.trail.Append(record);
 }
 

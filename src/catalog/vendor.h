@@ -15,7 +15,7 @@ namespace sluice::catalog {
 
 struct VendedCredential : Credential {
   Id generation = kNoId;
-  Access access = Access::kRead;
+  std::string audit_members;  // what the trail says of it each time
   std::int64_t reusable_until_ms = 0;
 };
 using CredentialPtr = std::shared_ptr<const VendedCredential>;
@@ -39,8 +39,9 @@ class Vendor {
   Task<CredentialPtr> Vend(const VendRequest& request);
 
  private:
-  // Principal, table, access, version of the catalog's settings, and location.
-  using Key = std::tuple<Id, Id, Access, std::int64_t, std::string>;
+  // Principal, table, access, version of the catalog's settings, and a hash of the table's
+  // location.
+  using Key = std::tuple<Id, Id, Access, std::int64_t, std::size_t>;
 
   bool IsDue(const VendRequest& request) const;
   Task<CredentialPtr> Mint(const VendRequest& request, const Key& key, Access access);

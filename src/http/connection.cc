@@ -149,18 +149,17 @@ asio::mutable_buffer Connection::SpaceToRead(const Parser& parser) {
 }
 
 Buffers Connection::StartSending(const Response& response, bool keep_alive, bool with_body) {
-  head_.assign("HTTP/1.1 ").append(fmt::format_int(response.status).c_str()).append(" ");
-  head_.append(obsolete_reason(static_cast<beast::http::status>(response.status))).append("\r\n");
-  head_.append(thread_.date_header).append(response.headers);
+  head_.clear();
+  Append(head_, "HTTP/1.1 ", fmt::format_int(response.status).c_str(), " ",
+         obsolete_reason(static_cast<beast::http::status>(response.status)), "\r\n",
+         thread_.date_header, response.headers);
   if (!keep_alive) {
     head_.append("Connection: close\r\n");
   } else if (!request_.Header("Connection").empty()) {
     head_.append("Connection: keep-alive\r\n");  // HTTP/1.0 clients need to be told
   }
   if (response.status != 204 && response.status != 304) {
-    head_.append("Content-Length: ")
-        .append(fmt::format_int(response.body_size()).c_str())
-        .append("\r\n");
+    Append(head_, "Content-Length: ", fmt::format_int(response.body_size()).c_str(), "\r\n");
   }
   head_.append("\r\n");
 

@@ -1,6 +1,7 @@
 #include "http/message.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -20,7 +21,7 @@ std::string_view Request::Header(std::string_view name) const {
 
 void Request::AddHeader(std::string_view name, std::string_view value) {
   fields_.emplace_back(header_text_.size(), name.size(), value.size());
-  header_text_.append(name).append(value);
+  Append(header_text_, name, value);
 }
 
 void Request::Clear() {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+
 namespace sluice::http {
 
 class Request {
@@ -45,7 +47,7 @@ struct Response {
 
   // `value` must not hold a line break.
   void AddHeader(std::string_view name, std::string_view value) {
-    headers.append(name).append(": ").append(value).append("\r\n");
+    Append(headers, name, ": ", value, "\r\n");
   }
   std::size_t body_size() const {
     return lead.size() + (shared ? shared->size() : 0) + tail.size();

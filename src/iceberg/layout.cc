@@ -159,11 +159,11 @@ void RemapSources(json::array& fields, const IdMapping& mapping) {
   }
 }
 
-const NumberedList::Traits kPartitionSpecs = {
+constexpr NumberedList::Traits kPartitionSpecs = {
     "partition-specs", "spec-id", "partition spec", 0,
     [](const Input& spec) { return Signature(spec, {"name"}); }};
 
-const NumberedList::Traits kSortOrders = {
+constexpr NumberedList::Traits kSortOrders = {
     "sort-orders", "order-id", "sort order", kUnsortedOrderId + 1,
     [](const Input& order) { return Signature(order, {"direction", "null-order"}); }};
 

@@ -135,7 +135,7 @@ class Walker {
       WalkField("key", type["key-id"], type["key"], true, column);
       WalkField("value", type["value-id"], type["value"], type["value-required"].Bool(), column);
     } else {
-      type["type"].Reject("must be \"struct\", \"list\" or \"map\"");
+      type["type"].Reject(R"(must be "struct", "list" or "map")");
     }
   }
 

@@ -1,6 +1,7 @@
 #include "iceberg/table_editor.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/ids.h"

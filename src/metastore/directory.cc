@@ -1,6 +1,7 @@
 #include "metastore/directory.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace sluice {
 namespace {

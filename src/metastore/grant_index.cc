@@ -1,5 +1,7 @@
 #include "metastore/grant_index.h"
 
+#include <ranges>
+
 namespace sluice {
 namespace {
 

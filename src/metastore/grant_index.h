@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
+#include <ranges>
 #include <set>
 #include <span>
 #include <tuple>

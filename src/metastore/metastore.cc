@@ -129,6 +129,7 @@ std::vector<Head> Metastore::CatchUp() {
   if (const auto batches = log_->BatchesAfter(head_)) {
     for (const Batch& batch : *batches) {
       std::vector<std::pair<Id, EntityPtr>> changes;
+      changes.reserve(batch.changes.size());
       for (const auto& [id, record] : batch.changes) {
         changes.emplace_back(id, record.empty() ? nullptr : Decode(record));
       }

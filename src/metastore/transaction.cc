@@ -1,5 +1,7 @@
 #include "metastore/transaction.h"
 
+#include <ranges>
+
 #include "base/clock.h"
 #include "base/error.h"
 

@@ -46,6 +46,7 @@ def test_decisions_and_credentials_are_recorded_without_secrets(server, lake, mi
     }
     assert loaded.headers["X-Request-Id"] == "job-17"
     assert records_of(records, loaded) == [allowed, vended | {"minted": True}]
+    del vended["object"]
     assert records_of(records, again) == [allowed, vended | {"minted": False}]
     assert records_of(records, denied) == [
         allowed | {"action": "table.drop", "decision": "deny", "reason": "it needs TABLE_DROP"}

@@ -170,7 +170,7 @@ TEST_F(MetastoreTest, IndexesAfterRandomChangesAndRollbacksEqualThoseOfAFreshLoa
     for (const Entity& space : spaces) transaction.Insert(space);
   });
 
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const auto change = [&](Transaction& transaction) {
     const Entity& space = spaces[random() % spaces.size()];
     const std::string name = std::to_string(random() % 4);

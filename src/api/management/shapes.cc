@@ -1,5 +1,7 @@
 #include "api/management/shapes.h"
 
+#include <fmt/format.h>
+
 #include "api/responses.h"
 #include "base/text.h"
 #include "catalog/catalogs.h"
