@@ -1,0 +1,31 @@
+-- For wrk: sends the requests in the file that it is given, round and round. See load.py.
+local entries, position, number = {}, 0, os.time() * 1000000
+
+function init(args)
+  for line in io.lines(args[1]) do
+    local path, token, body = line:match("([^\t]*)\t([^\t]*)\t(.*)")
+    local headers = {
+      ["Authorization"] = "Bearer " .. token,
+      ["X-Iceberg-Access-Delegation"] = "vended-credentials",
+    }
+    local fixed = body == "" and wrk.format("GET", path, headers)
+    entries[#entries + 1] = { path = path, headers = headers, body = body, fixed = fixed }
+  end
+end
+
+function request()
+  position = position % #entries + 1
+  local entry = entries[position]
+  if entry.fixed then return entry.fixed end
+  number = number + 1
+  local body = entry.body:gsub("@N@", string.format("%.0f", number))
+  return wrk.format("POST", entry.path, entry.headers, body)
+end
+
+function done(summary, latency)
+  local e = summary.errors
+  print(string.format(
+    '{"requests": %d, "microseconds": %d, "bytes": %.0f, "p99": %d, "errors": %d}',
+    summary.requests, summary.duration, summary.bytes, latency:percentile(99),
+    e.connect + e.read + e.write + e.status + e.timeout))
+end
