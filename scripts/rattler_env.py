@@ -9,6 +9,8 @@ from rattler import VirtualPackage, install, solve
 
 async def create(prefix: str, specs: list[str]) -> None:
     print("Solving...", flush=True)
+    # rattler wants name=version=build written with spaces.
+    specs = [spec.replace("=", " ") if spec.count("=") == 2 else spec for spec in specs]
     records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
     print(f"Downloading and linking {len(records)} packages...", flush=True)
     await install(records, prefix, show_progress=True)
