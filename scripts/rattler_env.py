@@ -4,14 +4,13 @@ import asyncio
 import os
 import sys
 
-from rattler import VirtualPackage, install, solve
+from rattler import MatchSpec, VirtualPackage, install, solve
 
 
 async def create(prefix: str, specs: list[str]) -> None:
     print("Solving...", flush=True)
-    # rattler wants name=version=build written with spaces.
-    specs = [spec.replace("=", " ") if spec.count("=") == 2 else spec for spec in specs]
-    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    wanted = [MatchSpec(spec, strict=False) for spec in specs]
+    records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     print(f"Downloading and linking {len(records)} packages...", flush=True)
     await install(records, prefix, show_progress=True)
 
