@@ -17,6 +17,7 @@ export CCACHE_DIR := $(BUILD_ENV)-ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 export AWS_EC2_METADATA_DISABLED := true
+export TSAN_OPTIONS := halt_on_error=1
 
 CMAKE := PATH="$(BUILD_ENV)/bin:$$PATH" cmake
 PYTHON := PYTHONPATH=tests PYTHONNOUSERSITE=1 $(TEST_ENV)/bin/python

@@ -98,7 +98,10 @@ Config ReadConfig(const std::filesystem::path& file) {
   try {
     documents = YAML::LoadAll(File::Open(file, O_RDONLY).ReadAll());
   } catch (const YAML::Exception& error) {
-    Reject("{}, line {}: not valid YAML: {}", file.native(), error.mark.line + 1, error.msg);
+    Reject(
+        "{}, line {}: not valid YAML: {}. Check for tabs, no-break spaces, and lines that end in "
+        "CR alone",
+        file.native(), error.mark.line + 1, error.msg);
   }
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.size() > 1) Reject("{} holds more than one YAML document", file.native());

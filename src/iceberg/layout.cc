@@ -52,6 +52,12 @@ bool Applies(std::string_view transform, std::string_view type) {
   return true;
 }
 
+void RequireApplies(const Input& field, std::string_view transform, const Column& source) {
+  if (Applies(transform, source.type)) return;
+  field["transform"].Reject(
+      fmt::format("is {}, which does not apply to type {}", transform, source.type));
+}
+
 std::string Signature(const Input& layout, std::initializer_list<std::string_view> keys) {
   std::string signature;
   for (const Input& field : layout["fields"].Items()) {
@@ -124,18 +130,19 @@ void CheckSources(const Input& fields, const SchemaIndex& schema) {
         source.Reject(fmt::format("names no column of the current schema: {}", source.Int()));
       }
       if (found->second.in_collection) source.Reject("names a field inside a list or map");
-      if (!Applies(transform, found->second.type)) {
-        field["transform"].Reject(
-            fmt::format("is {}, which does not apply to type {}", transform, found->second.type));
-      }
+      RequireApplies(field, transform, found->second);
     }
   }
 }
 
-void CheckPartitionNames(const Input& fields, const SchemaIndex& schema) {
+void CheckListedSpec(const Input& fields, const SchemaIndex& schema) {
   for (const Input& field : fields.Items()) {
     const auto source = field.Find("source-id").transform(&Input::Int);
     if (!source || !schema.columns.contains(*source)) continue;
+    if (const std::string transform = TransformName(field);
+        transform != "void" && transform != "identity") {
+      RequireApplies(field, transform, schema.columns.at(*source));
+    }
     const auto column = schema.ids_by_name_hash.find(HashName(field["name"].String()));
     if (column != schema.ids_by_name_hash.end() && column->second != source) {
       field["name"].Reject("is the name of a column that is not its source");

@@ -24,8 +24,9 @@ json::array ReadSortFields(const Input& fields);
 // transform.
 void CheckSources(const Input& fields, const SchemaIndex& schema);
 
-// Rejects a partition field named like a column other than its source.
-void CheckPartitionNames(const Input& fields, const SchemaIndex& schema);
+// For any spec that a table lists, in use or not: rejects a field whose source still exists, if it
+// is named like another column or cannot transform that source. Java could not load the table.
+void CheckListedSpec(const Input& fields, const SchemaIndex& schema);
 
 // Points checked `fields` at the columns' new ids.
 void RemapSources(json::array& fields, const IdMapping& mapping);

@@ -24,7 +24,8 @@ constexpr std::int64_t kMaxDecimalPrecision = 38;
 // The spelling under which two primitive types are equal.
 std::string Canonical(std::string_view type) {
   std::string text = ToLower(type);
-  std::erase(text, ' ');
+  const auto parameters = std::ranges::find_first_of(text, std::string_view("(["));
+  text.erase(std::remove(parameters, text.end(), ' '), text.end());
   return text;
 }
 
@@ -142,7 +143,8 @@ class Walker {
   std::string WalkPrimitive(const Input& type) {
     const std::string text = Canonical(type.String());
     std::string name = text.substr(0, text.find_first_of("(["));
-    if (!ParametersFit(name, std::string_view(text).substr(name.size()))) {
+    if (type.String().ends_with(' ') ||
+        !ParametersFit(name, std::string_view(text).substr(name.size()))) {
       type.Reject(fmt::format("is not an Iceberg type: {}", type.String()));
     }
     if (std::ranges::contains(kOpaqueTypes, name) ||

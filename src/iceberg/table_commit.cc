@@ -134,7 +134,7 @@ json::array NewPartitionFields(const Input& request, const SchemaIndex& schema) 
   if (!spec) return {};
   const Input given = (*spec)["fields"];
   CheckSources(given, schema);
-  CheckPartitionNames(given, schema);
+  CheckListedSpec(given, schema);
   json::value unnumbered = given.value();
   for (json::value& field : unnumbered.get_array()) field.get_object().erase("field-id");
   std::int32_t last_id = kFirstPartitionFieldId - 1;

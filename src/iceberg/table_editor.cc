@@ -197,7 +197,7 @@ void TableEditor::CheckLayout() {
       IndexSchema(schemas_.Get(draft_["current-schema-id"]), kMaxFormatVersion);
   CheckSources(specs_.Get(draft_["default-spec-id"])["fields"], schema);
   for (const Input& spec : draft_["partition-specs"].Items())
-    CheckPartitionNames(spec["fields"], schema);
+    CheckListedSpec(spec["fields"], schema);
   CheckSources(orders_.Get(draft_["default-sort-order-id"])["fields"], schema);
   if (draft_["format-version"].Int() == 1) MirrorFormat1Fields(draft_);
 }

@@ -250,3 +250,17 @@ def test_a_commit_cannot_make_its_lists_be_indexed_without_end(files):
     ]
     expect(files.commit("db", "t", *churn * 16))
     assert "limit of 16" in expect(files.commit("db", "t", *churn * 17), 400)["error"]["message"]
+
+
+def test_a_column_cannot_become_a_type_that_an_old_spec_cannot_transform(files):
+    bucketed = {"fields": [{"name": "b", "source-id": 1, "transform": "bucket[4]"}]}
+    expect(files.create_table("db", "t", partition_spec=bucketed))
+    doubles = {"type": "struct", "fields": [bodies.SCHEMA["fields"][0] | {"type": "double"}]}
+    replace = [
+        update("add-schema", schema=doubles),
+        update("set-current-schema", schema_id=-1),
+        update("add-spec", spec={"fields": []}),
+        update("set-default-spec", spec_id=-1),
+    ]
+    assert "bucket" in expect(files.commit("db", "t", *replace), 400)["error"]["message"]
+    expect(files.commit("db", "t", *replace, update("remove-partition-specs", spec_ids=[0])))

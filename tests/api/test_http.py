@@ -116,6 +116,7 @@ def partitioned(**fields):
         ({"name": "t"}, "'schema' is required"),
         (bodies.table("t", schema=field("varchar")), "'schema.fields[0].type' is not an Iceberg"),
         (bodies.table("t", schema=field("int", id="1")), "'schema.fields[0].id' must be"),
+        (bodies.table("t", schema=field(" long")), "is not an Iceberg type"),
         (bodies.table("t", properties={"k": 1}), "'properties.k' must be a string"),
         (bodies.table("t", properties={"s3.endpoint": "http://x"}), "'s3.endpoint' is not allowed"),
         (bodies.table("t", stage_create="yes"), "'stage-create' must be true or false"),

@@ -6,6 +6,7 @@ They stay out of the cases where Sluice differs from the Java library on purpose
 - A snapshot with a stale sequence number and no parent. Java lets the counter fall.
 - A first-row-id past next-row-id. Sluice advances past the snapshot's rows; Java adds their count.
 - Timestamps from a skewed clock. Sluice absorbs them; Java makes a table that it cannot load.
+- A column type that an old partition spec cannot transform. Sluice refuses it, for the same reason.
 - Another UUID. Sluice refuses it.
 - A spec or sort order that is invalid when added, but is not the default when the commit ends.
   Sluice checks the layout last; Java checks as it goes.
