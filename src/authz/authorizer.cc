@@ -151,7 +151,11 @@ void Authorizer::ConfirmReplay(const Directory& directory, const Caller& caller,
     // A grant on the object itself went with it, and cannot have been revoked since.
     const bool went_with_object = survivor != entitlement.path.begin() && !entitlement.inherited;
     const rbac::Rights rights(directory, *caller.claims, object);
-    if (!went_with_object && !Allows(directory, rights, decision, object, rights.On(object))) {
+    PrivilegeSet held = rights.On(object);
+    // A rename takes the object out of the namespace whose grants allowed it.
+    const Entity* origin = entitlement.inherited ? directory.Find(entitlement.path[1]) : nullptr;
+    if (origin != nullptr) held |= rights.On(*origin);
+    if (!went_with_object && !Allows(directory, rights, decision, object, held)) {
       Record(decision, "deny", {});
       Fail(ErrorKind::kForbidden,
            "Principal '{}' no longer has the rights that this request needed",

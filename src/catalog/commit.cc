@@ -1,6 +1,7 @@
 #include "catalog/commit.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/error.h"
@@ -19,11 +20,13 @@ using Steps = std::vector<CommitStep>;
 // The existing objects, in the order in which their turns are taken.
 std::set<Id> ObjectsOf(const std::vector<Change>& changes) {
   std::set<Id> ids;
-  std::set<std::pair<Id, std::string_view>> named;
+  std::map<Id,
+           std::set<std::string_view, decltype([](auto a, auto b) { return NameBefore(a, b); })>>
+      names;
   for (const Change& change : changes) {
     const Id id = change.permit.object().id;
     if (change.new_name.empty()) ids.insert(id);
-    if (!named.emplace(id, change.new_name).second) {
+    if (!names[id].insert(change.new_name).second) {
       Reject("Table '{}' is named twice in the transaction",
              change.new_name.empty() ? change.permit.name().name : change.new_name);
     }
@@ -48,6 +51,11 @@ void RequireApart(const Steps& steps) {
 
 // No file is written or purged until every change has passed its checks.
 std::vector<CommitStep::Obstacle> PrepareAndWrite(Context& context, Steps& steps) {
+  if (steps.size() > 1 && std::ranges::any_of(steps, &CommitStep::HasLanded) &&
+      !std::ranges::all_of(steps, &CommitStep::HasLanded)) {
+    Fail(ErrorKind::kOutcomeUnknown,
+         "a transaction was sent again, and only part of it can be proven");
+  }
   for (CommitStep& step : steps) step.Prepare();
   std::vector<CommitStep::Obstacle> obstacles;
   context.metastore.Read([&](const Directory& directory) {

@@ -30,6 +30,9 @@ struct Change {
   std::function<iceberg::DocumentPtr(const iceberg::CommitBase&)> produce;
   Mode mode = Mode::kDirect;
   std::optional<Location> registered_file;  // holds the metadata already, so nothing is written
+  // Tells, where that can be told, whether this change was sent before and is in the given
+  // metadata.
+  std::function<bool(const iceberg::DocumentPtr&)> has_landed;
 };
 
 // Applies all of `changes` or none, and returns the objects in the same order. A refusal means that

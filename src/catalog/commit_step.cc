@@ -67,7 +67,10 @@ void CommitStep::Prepare() {
     Fail(ErrorKind::kForbidden, "The metadata file {} is outside the location that it names, {}",
          next_.metadata_file.uri(), next_.location.uri());
   }
-  if (moves() && before_ && !before_->history(iceberg::History::kSnapshots).empty()) {
+  // Registering the same table somewhere else is a move too, and the file is what it would have.
+  const iceberg::DocumentPtr& moving = before_ ? before_ : after_;
+  if (moves() && facts_.uuid == current_->as<TabularDetail>().uuid &&
+      !moving->history(iceberg::History::kSnapshots).empty()) {
     Fail(ErrorKind::kForbidden,
          "A table that has snapshots cannot move to {}: its files would be left outside it",
          next_.location.uri());
@@ -78,7 +81,7 @@ Claim CommitStep::ClaimIn(const Directory& directory) const {
   return {.caller = change_.permit.caller(),
           .parent = directory.Get(creates() ? parent_->id : directory.Get(current_->id).parent),
           .location = next_.location,
-          .registered_uuid = change_.registered_file ? std::string_view(next_.uuid) : "",
+          .registered = change_.registered_file ? &next_ : nullptr,
           .self = current_ ? current_->id : kNoId};
 }
 

@@ -19,6 +19,8 @@ class CommitStep {
 
   Task<> LoadBase();
 
+  bool HasLanded() const { return before_ && change_.has_landed && change_.has_landed(before_); }
+
   // Makes and checks the next metadata. Blocks.
   void Prepare();
   // Why the attempt must start again.

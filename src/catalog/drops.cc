@@ -59,6 +59,16 @@ const Entity& FindRestorable(const Directory& directory, const Decision& permit,
        missing_file);
 }
 
+// A writer chose `uri`, and the server reads nothing outside the table or at a doubtful path.
+std::optional<Location> Inside(const Location& table, std::string_view uri) {
+  try {
+    Location file = Location::Parse(uri);
+    return table.Contains(file) ? std::optional(std::move(file)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 // Some engines purge by themselves after a plain drop, so storage is asked, not the cache.
 Task<MetadataPtr> ReadIfIntact(Context& context, const StorageConfig& storage,
                                const DroppedDetail& dropped) {
@@ -72,9 +82,7 @@ Task<MetadataPtr> ReadIfIntact(Context& context, const StorageConfig& storage,
   MetadataPtr metadata = co_await context.metadata.Get(storage, dropped.kind, dropped.last);
   if (dropped.kind == Kind::kView) co_return metadata;
   for (const std::string& uri : iceberg::ReferencedManifestLists(metadata->document)) {
-    if (!uri.starts_with(dropped.last.location.uri() + '/')) continue;
-    const Location manifest_list = Location::Parse(uri, "manifest-list");
-    co_await require(manifest_list);
+    if (const auto file_inside = Inside(dropped.last.location, uri)) co_await require(*file_inside);
   }
   co_return metadata;
 }

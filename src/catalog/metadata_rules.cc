@@ -17,7 +17,8 @@ constexpr std::size_t kMaxMetadataBytes = 128 * kMiB;
 
 constexpr auto kSteeringPrefixes = std::to_array<std::string_view>(
     {"s3.", "gcs.", "adls.", "oss.", "hf.", "hdfs.", "client.", "signer."});
-constexpr auto kSteeringKeys = std::to_array<std::string_view>({"py-io-impl", "io-impl"});
+constexpr auto kSteeringKeys =
+    std::to_array<std::string_view>({"py-io-impl", "io-impl", "write.py-location-provider.impl"});
 constexpr auto kPathProperties =
     std::to_array<std::string_view>({"write.data.path", "write.metadata.path",
                                      "write.object-storage.path", "write.folder-storage.path"});

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/context.h"
+#include "catalog/settings.h"
 
 namespace sluice::catalog {
 namespace {
@@ -59,7 +60,7 @@ Location DefaultNamespaceLocation(const Directory& directory, const Entity& pare
 }
 
 bool IsSameTable(const Claim& claim, const DroppedDetail& dropped) {
-  return dropped.last.uuid == claim.registered_uuid;
+  return claim.registered != nullptr && dropped.last.uuid == claim.registered->uuid;
 }
 
 PrivilegeSet HeldOver(const Directory& directory, const Claim& claim,
@@ -70,19 +71,24 @@ PrivilegeSet HeldOver(const Directory& directory, const Claim& claim,
 }
 
 // The table may have left the namespace whose folder it is in, so rights there are not enough.
+// Bringing it back elsewhere, or in another state, takes the rights of a rename or an undrop.
 bool MayRegisterAgain(const Directory& directory, const Claim& claim,
                       const DroppedDetail& dropped) {
-  return dropped.former_id == claim.self ||
-         HeldOver(directory, claim, dropped)
-             .Has(dropped.kind == Kind::kView ? Privilege::kViewCreate : Privilege::kTableCreate);
+  if (dropped.former_id == claim.self) return true;
+  const bool is_view = dropped.kind == Kind::kView;
+  const PrivilegeSet held = HeldOver(directory, claim, dropped);
+  const bool as_it_was = dropped.namespace_id == claim.parent.id &&
+                         dropped.last.metadata_file == claim.registered->metadata_file;
+  return held.Has(is_view ? Privilege::kViewCreate : Privilege::kTableCreate) &&
+         (as_it_was || held.Has(is_view ? Privilege::kViewDrop : Privilege::kTableDrop));
 }
 
 bool CouldHavePurged(const Directory& directory, const Claim& claim, const DroppedDetail& dropped) {
   if (!dropped.was_dropped() || !dropped.last.gc_enabled) return false;
   const PrivilegeSet held = HeldOver(directory, claim, dropped);
-  return dropped.kind == Kind::kView
-             ? held.Has(Privilege::kViewDrop)
-             : held.HasAll({Privilege::kTableDrop, Privilege::kTableWriteData});
+  if (dropped.kind == Kind::kView) return held.Has(Privilege::kViewDrop);
+  return held.HasAll({Privilege::kTableDrop, Privilege::kTableWriteData}) &&
+         AllowsPurge(*directory.CatalogOf(claim.parent));
 }
 
 bool GivesWay(const Directory& directory, const Claim& claim, const Entity& holder) {
@@ -98,7 +104,7 @@ bool GivesWay(const Directory& directory, const Claim& claim, const Entity& hold
     Fail(ErrorKind::kConflict, "The files at {} are being purged", claim.location.uri());
   }
   // Registering another table there must not set off a purge of the files it names.
-  if (!claim.registered_uuid.empty() && dropped.purge) return false;
+  if (claim.registered != nullptr && dropped.purge) return false;
   return CouldHavePurged(directory, claim, dropped);
 }
 
@@ -109,13 +115,13 @@ bool WasPlacedFor(const Entity& holder, const Entity& parent) {
 }
 
 // The table itself, or a place that it has moved away from and that no longer matters.
-bool IsOwn(const Claim& claim, const Entity& holder) {
-  if (holder.kind != Kind::kDropped)
-    return holder.id == claim.self && claim.registered_uuid.empty();
+bool IsOwn(const Directory& directory, const Claim& claim, const Entity& holder) {
+  if (holder.kind != Kind::kDropped) return holder.id == claim.self && claim.registered == nullptr;
   const auto& dropped = holder.as<DroppedDetail>();
   if (dropped.was_dropped()) return false;
   return dropped.former_id == claim.self ||
-         (IsSameTable(claim, dropped) && dropped.last.location != claim.location);
+         (IsSameTable(claim, dropped) && dropped.last.location != claim.location &&
+          holder.project == claim.parent.project && MayRegisterAgain(directory, claim, dropped));
 }
 
 void CheckShape(const Entity& catalog, const Location& location) {
@@ -185,7 +191,7 @@ std::vector<EntityPtr> CheckClaim(const Context& context, const Directory& direc
 
   std::vector<EntityPtr> yielding;
   const auto check = [&](const Entity& holder) {
-    if (IsOwn(claim, holder)) return;
+    if (IsOwn(directory, claim, holder)) return;
     if (holder.kind == Kind::kNamespace && !claim.location.Contains(*holder.location())) return;
     if (GivesWay(directory, claim, holder)) {
       yielding.push_back(holder.shared_from_this());

@@ -26,8 +26,8 @@ struct Claim {
   const Caller& caller;
   const Entity& parent;  // its namespace
   const Location& location;
-  std::string_view registered_uuid;  // set if its files exist already
-  Id self = kNoId;                   // if it exists already
+  const TabularDetail* registered;  // null unless its files exist already
+  Id self = kNoId;                  // if it exists already
 };
 
 // Returns the staged and dropped entries that give way to the claim. The caller erases them, after

@@ -31,7 +31,7 @@ Task<> Sweeper::Sweep() {
     for (const EntityPtr& entity : due) {
       if (AwaitsPurge(*entity) && taken_.insert(entity->id).second) queue_.push_back(entity);
     }
-    for (; runners_ < std::min(kMaxConcurrentPurges, queue_.size()); ++runners_) {
+    for (; runners_ < std::min(kMaxConcurrentPurges, taken_.size()); ++runners_) {
       Spawn(co_await boost::asio::this_coro::executor, RunPurges());
     }
     if (std::ranges::all_of(due, [](const EntityPtr& entity) { return AwaitsPurge(*entity); }))

@@ -8,6 +8,7 @@
 #include "catalog/placement.h"
 #include "catalog/settings.h"
 #include "catalog/write.h"
+#include "iceberg/resend.h"
 #include "iceberg/table_metadata.h"
 #include "iceberg/view_metadata.h"
 
@@ -72,6 +73,9 @@ Task<std::vector<Loaded>> CommitTables(Context& context, std::vector<TableCommit
         commit.permit, Kind::kTable, creates ? commit.name : "",
         [&commit](const CommitBase& base) { return iceberg::CommitToTable(commit.request, base); },
         creates ? Change::Mode::kCommitStaged : Change::Mode::kDirect);
+    changes.back().has_landed = [&commit](const iceberg::DocumentPtr& table) {
+      return iceberg::HasLanded(commit.request, table);
+    };
   }
   co_return co_await Commit(context, std::move(changes));
 }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "iceberg/layout.h"
+#include "iceberg/resend.h"
 #include "iceberg/schema.h"
 #include "iceberg/table_editor.h"
 #include "iceberg/table_metadata.h"
@@ -62,9 +62,6 @@ void RequireRef(Draft& table, const Input& requirement) {
 
 void Require(Draft& table, const Input& requirement) {
   const std::string_view type = requirement["type"].String();
-  if (type == "assert-create") {
-    Fail(ErrorKind::kCommitFailed, "Requirement failed: table already exists");
-  }
   if (type == "assert-table-uuid") return RequireUuid(table, requirement, "table-uuid", "UUID");
   if (type == "assert-ref-snapshot-id") return RequireRef(table, requirement);
   const auto* counter = std::ranges::find(kCounterRequirements, type, &CounterRequirement::type);
@@ -77,31 +74,6 @@ void Require(Draft& table, const Input& requirement) {
     Fail(ErrorKind::kCommitFailed, "Requirement failed: {} changed: expected id {} != {}",
          counter->label, expected, actual);
   }
-}
-
-// A client that is refused deletes the files of its snapshot, so a commit that is sent again after
-// it landed must succeed. Commits are atomic, so finding one of its snapshots proves it.
-bool HasLanded(Draft& table, const std::vector<Input>& updates) {
-  const auto is = [](std::string_view action) {
-    return [action](const Input& update) { return update["action"].String() == action; };
-  };
-  const auto addition = std::ranges::find_if(updates, is("add-snapshot"));
-  if (addition == updates.end()) return false;
-  const Input sent = (*addition)["snapshot"];
-  const auto& snapshots = table.history(History::kSnapshots);
-  const auto entry =
-      std::ranges::find(snapshots, sent["snapshot-id"].Long(), &HistoryEntry::snapshot_id);
-  if (entry == snapshots.end() || entry->timestamp_ms != sent["timestamp-ms"].Long()) return false;
-  const json::value stored = ParseJson(entry->json);
-  const Input found(stored);
-  return found.OptionalString("manifest-list") == sent.OptionalString("manifest-list") &&
-         found.OptionalLong("parent-snapshot-id") == sent.OptionalLong("parent-snapshot-id") &&
-         (table["format-version"].Int() == 1 ||
-          found.OptionalLong("sequence-number") == sent.OptionalLong("sequence-number")) &&
-         std::ranges::all_of(updates | std::views::filter(is("set-snapshot-ref")),
-                             [&](const Input& update) {
-                               return table["refs"].Find(update["ref-name"].String()).has_value();
-                             });
 }
 
 // A staged table starts at the version it asks for, which may be below the default.
@@ -189,8 +161,14 @@ bool CreatesTable(const Input& request) { return HasRequirement(request, "assert
 DocumentPtr CommitToTable(const Input& request, const CommitBase& base) {
   const std::vector<Input> updates = ReadUpdates(request);
   if (base.document) {
+    if (HasLanded(request, base.document)) {
+      RequireAllApplied(request, base);
+      return base.document;
+    }
+    // Before the other requirements, whose failures describe a table that a creator may not read.
+    if (CreatesTable(request))
+      Fail(ErrorKind::kCommitFailed, "Requirement failed: table already exists");
     Draft table(base.document);
-    if (HasLanded(table, updates)) return base.document;
     for (const Input& requirement : request["requirements"].Items()) Require(table, requirement);
   }
   TableEditor editor(base.document ? base.document : StartOfNewTable(request, updates), base,

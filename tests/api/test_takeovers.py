@@ -1,11 +1,14 @@
 """Who may have the location of a table that has gone."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from harness import bodies
 from harness.bodies import set_properties, update
 from harness.client import expect
+from harness.minio import BUCKET, key_of
 from harness.process import wait_for
 
 
@@ -19,6 +22,8 @@ def test_rights_on_a_folder_do_not_reach_a_table_that_was_renamed_away(files):
     expect(files.rename(("db", "t"), ("secret", "t")))
     expect(files.drop("secret", "t", purge=True))
     expect(files.add_user("CATALOG_MANAGE_CONTENT", namespace="db").register("db", "t", file), 403)
+    creator = files.add_user("TABLE_CREATE")
+    expect(creator.register("db", "t", file), 403)
     assert dropped_names(files) == ["t"]
     expect(files.add_user("TABLE_CREATE", namespace="secret").register("secret", "t", file))
 
@@ -60,9 +65,9 @@ def test_a_refused_transaction_sets_off_no_purge(files):
     for second, status in [
         (create("b", "file:///etc/b"), 403),
         (create("b", place), 403),
-        (create("a", place + "2"), 400),
+        (create("a+b", place + "2"), 400),
     ]:
-        changes = {"table-changes": [create("a", place), second]}
+        changes = {"table-changes": [create("a b", place), second]}
         expect(files.request("POST", "/transactions/commit", changes), status)
     expect(files.own("POST", "/namespaces/db/tables/t/undrop"))
 
@@ -92,3 +97,50 @@ def test_the_base_location_is_a_content_managers_and_never_inside_a_table(files)
     expect(files.add_user("CATALOG_MANAGE_METADATA").update(elsewhere), 403)
     expect(files.update({"default-base-location": f"{table}/x"}), 400)
     expect(files.add_user("CATALOG_MANAGE_CONTENT").update(elsewhere))
+
+
+def copy_of(table, location, **changes):
+    """Writes the table's metadata as that of a table at `location`, and returns the file."""
+    file = Path(location.removeprefix("file://"), "copy.metadata.json")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(table["metadata"] | {"location": location, **changes}))
+    return f"file://{file}"
+
+
+def test_a_borrowed_uuid_does_not_open_a_held_place(files):
+    expect(files.create_namespace("secret"))
+    table = expect(files.create_table("secret", "v", location=f"{files.base}/db/p/v"))
+    expect(files.request("POST", "/namespaces/secret/tables/v/unregister"))
+    user = files.add_user("CATALOG_MANAGE_CONTENT", namespace="db")
+    expect(user.register("db", "mine", copy_of(table, f"{files.base}/db/p")), 403)
+
+
+def test_registering_over_a_table_does_not_move_its_snapshots(files):
+    expect(files.create_table("db", "t"))
+    table = expect(files.commit("db", "t", *bodies.append(1, 1)))
+    expect(files.register("db", "t", copy_of(table, f"{files.base}/db/new"), overwrite=True), 403)
+
+
+def test_with_purges_off_nobody_ends_an_undo_period(files):
+    expect(files.update({"polaris.config.drop-with-purge.enabled": "false"}))
+    place = expect(files.create_table("db", "t"))["metadata"]["location"]
+    expect(files.drop("db", "t", purge=True), 403)
+    expect(files.drop("db", "t"))
+    expect(files.create_table("db", "t", location=place), 403)
+
+
+def test_a_stalled_purge_holds_up_no_other_and_any_key_is_purged(files, lake, recorder, minio):
+    places = []
+    for catalog in [lake, files]:
+        expect(catalog.update({"sluice.undo-period": "0s"}))
+        places.append(expect(catalog.create_table("db", "t"))["metadata"]["location"])
+    minio.admin.put_object(Bucket=BUCKET, Key=key_of(places[0]) + "/odd\x01key")
+    release = threading.Event()
+    recorder.sent.clear()
+    recorder.intercept = lambda _: None if release.wait(30) else 500
+    expect(lake.drop("db", "t", purge=True))
+    wait_for(lambda: recorder.sent, "the first purge")
+    expect(files.drop("db", "t", purge=True))
+    wait_for(lambda: not Path(places[1].removeprefix("file://")).exists(), "the second purge", 10)
+    release.set()
+    wait_for(lambda: minio.keys_under(places[0]) == [], "the first purge to end")

@@ -1,7 +1,9 @@
 """Apache Iceberg's REST Compatibility Kit."""
 
+import shutil
 import subprocess
 from collections import defaultdict
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -21,6 +23,15 @@ RUN, SKIPPED = 147, 10
 
 # It moves a metadata file away behind the server's back and expects the next load to fail.
 NEEDS_NO_CACHE = "CatalogTests.testLoadTableWithMissingMetadataFile(Path)"
+
+
+@pytest.fixture(autouse=True)
+def remove_fixed_locations():
+    """The kit puts some tables at these paths. Left behind, they would fail another user's run."""
+    made_here = [path for path in [Path("/tmp/ns"), Path("/tmp/newdb")] if not path.exists()]
+    yield
+    for path in made_here:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def run_kit(sluice, scratch, reports):

@@ -19,6 +19,15 @@ Location ReadMetadataLocation(Call& call) {
   return Location::Parse(uri.String(), uri.path());
 }
 
+// PyIceberg 0.12 percent-encodes the name in this one body, and could not find its view again.
+std::string ReadViewName(Call& call) {
+  std::string name(call.Body()["name"].String());
+  if (call.request().Header("User-Agent").starts_with("PyIceberg/0.12."))
+    name = PercentDecode(name).value_or(name);
+  CheckName(name, "name");
+  return name;
+}
+
 catalog::TableCommit AuthorizeCommit(Call& call, Target table, const Input& request) {
   const std::vector<Input> updates = iceberg::ReadUpdates(request);
   if (iceberg::CreatesTable(request)) {
@@ -56,7 +65,7 @@ Answer CreateTable(Call& call) {
 }
 
 Answer CreateView(Call& call) {
-  const std::string name = ReadName(call.Body()["name"]);
+  const std::string name = ReadViewName(call);
   auto permit = call.Authorize<Action::kCreateView>(call.InPath(Kind::kNamespace, name));
   ObjectName view = permit.name().Child(Kind::kView, name);
   catalog::Loaded loaded =

@@ -145,12 +145,18 @@ class S3Store final : public ObjectStore {
 
  private:
   void DeleteAll(const Location& folder, const Aws::Vector<model::Object>& objects) {
-    if (objects.empty()) return;
     model::Delete batch;
     batch.SetQuiet(true);
     for (const auto& object : objects) {
-      batch.AddObjects(model::ObjectIdentifier().WithKey(object.GetKey()));
+      if (HasControlCharacter(object.GetKey())) {  // the XML of a batch cannot hold it
+        Require(client_.DeleteObject(
+                    RequestFor<model::DeleteObjectRequest>(folder).WithKey(object.GetKey())),
+                "DeleteObject", folder);
+      } else {
+        batch.AddObjects(model::ObjectIdentifier().WithKey(object.GetKey()));
+      }
     }
+    if (batch.GetObjects().empty()) return;
     model::DeleteObjectsRequest request;
     request.SetBucket(std::string(folder.bucket()));
     // Older stores know no other checksum for this call.

@@ -161,6 +161,13 @@ def test_views(catalog):
         catalog.load_view("db.v")
 
 
+@pytest.mark.parametrize("name", ["my view", "vü", "50%20"])
+def test_a_view_whose_name_needs_escaping_is_found_again(catalog, name):
+    catalog.create_view(("db", name), SCHEMA, ViewVersion.model_validate(view_version()))
+    assert catalog.list_views("db") == [("db", name)]
+    assert catalog.view_exists(("db", name))
+
+
 def test_a_format_3_table_is_created_evolved_and_scanned(catalog):
     """PyIceberg cannot write format 3 manifests yet."""
     schema = Schema(*SCHEMA.fields, NestedField(3, "at", TimestampNanoType()))
