@@ -22,6 +22,7 @@ def write_files(
         descriptor = os.open(f"{own}/{len(taken)}", os.O_WRONLY | os.O_CREAT)
         os.write(descriptor, content)
         os.fsync(descriptor)
+        os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)  # as Sluice does
         os.close(descriptor)
         if sync_folder:
             os.fsync(own_descriptor)

@@ -58,7 +58,12 @@ def drive(
 
 def medians(rounds: int, *measurements: Callable[[], Result]) -> list[Result]:
     """Takes turns among the measurements, so that a slow spell of the machine falls on all."""
-    taken = [[measure() for measure in measurements] for _ in range(rounds)]
+
+    def settled(measure: Callable[[], Result]) -> Result:
+        os.sync()  # so that none pays for the writes of the one before
+        return measure()
+
+    taken = [[settled(measure) for measure in measurements] for _ in range(rounds)]
     return [
         Result(*map(statistics.median, zip(*(vars(r).values() for r in results), strict=True)))
         for results in zip(*taken, strict=True)

@@ -57,9 +57,9 @@ def many_tables(folder: Path) -> None:
     report.row("One-table transaction", transacted)
     report.row(f"Write and fsync, {CLIENTS} processes", plain)
     report.row("The same, and fsync the folder as Sluice does", complete)
+    disk_rate = max(plain.per_second, complete.per_second)
     report.conclusion(
-        f"Commits: **{ours.per_second / plain.per_second:.2f}x** the disk's rate, "
-        f"and {ours.per_second / complete.per_second:.2f}x its rate with the folder synced. "
+        f"Commits: **{ours.per_second / disk_rate:.2f}x** the disk's better rate. "
         f"Transactions: **{transacted.per_second / ours.per_second:.2f}x** the rate of commits."
     )
 
@@ -79,14 +79,14 @@ def long_history(folder: Path) -> None:
 
         static = folder / "static/metadata.json"
         static.parent.mkdir()
+        static.write_bytes(current_file(catalog, "t").read_bytes())
         with nginx.serve(static.parent, "off") as server:
 
             def write() -> Result:
-                static.write_bytes(current_file(catalog, "t").read_bytes())
-                return disk.durable_writes(folder, static.stat().st_size, 1, 1)
+                return disk.durable_writes(folder, current_file(catalog, "t").stat().st_size, 1, 1)
 
             send = partial(drive, *server, [Request("/metadata.json", "")], 1, 1)
-            ours, written, sent = medians(3, append, write, send)
+            ours, written, sent = medians(5, append, write, send)
 
     report.heading("An append to a table with 5,000 snapshots, one client")
     report.row("Commit", ours)

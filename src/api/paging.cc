@@ -30,11 +30,11 @@ catalog::PageRequest ReadPageRequest(const Call& call) {
   return {.from = from, .size = static_cast<std::size_t>(*size)};
 }
 
-void AppendNextPageToken(std::string& out, const catalog::Page& page) {
-  if (page.next.empty()) {
+void AppendNextPageToken(std::string& out, std::string_view next) {
+  if (next.empty()) {
     out += R"(,"next-page-token":null)";
   } else {
-    AppendMember(out, "next-page-token", TokenFor(page.next));
+    AppendMember(out, "next-page-token", TokenFor(next));
   }
 }
 

@@ -103,6 +103,7 @@ void AuditTrail::Write(std::string& lines) {
     }
     file_.WriteAll(lines);
     file_.Sync();
+    file_.ReleasePages();
     lines.clear();
     if (!healthy_.exchange(true)) Log(LogLevel::kInfo, "the audit trail can be written again");
   } catch (const Error& error) {

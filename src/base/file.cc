@@ -62,6 +62,8 @@ void File::Sync() const {
   if (fsync(descriptor_) != 0) FailFromErrno("sync", path_);
 }
 
+void File::ReleasePages() const { posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); }
+
 void WritePrivateFile(const std::filesystem::path& path, std::string_view bytes) {
   const std::filesystem::path partial = path.native() + ".partial";
   const File file = File::Open(partial, O_WRONLY | O_CREAT | O_TRUNC);

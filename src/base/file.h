@@ -32,6 +32,8 @@ class File {
   std::string ReadAll() const;
   void WriteAll(std::string_view bytes) const;
   void Sync() const;
+  // For synced bytes that will not be read soon: frees their memory for the next write.
+  void ReleasePages() const;
 
  private:
   int descriptor_;

@@ -123,8 +123,8 @@ Task<Loaded> Unregister(Context& context, Permit<Action::kUnregisterTable> permi
   co_return loaded;
 }
 
-Page ListDropped(Context& context, const Permit<Action::kListDropped>& permit,
-                 const PageRequest& request) {
+Page<EntityPtr> ListDropped(Context& context, const Permit<Action::kListDropped>& permit,
+                            const PageRequest& request) {
   return context.metastore.Read([&](const Directory& directory) {
     const Entity& catalog = context.authorizer.Confirm(directory, permit);
     const std::string prefix = DroppedPrefix(catalog.id);
@@ -134,7 +134,7 @@ Page ListDropped(Context& context, const Permit<Action::kListDropped>& permit,
              HeldOver(directory, permit.caller(), dropped)
                  .Has(dropped.kind == Kind::kView ? Privilege::kViewList : Privilege::kTableList);
     };
-    return TakePage(
+    return TakePage<EntityPtr>(
         directory.ChildrenWithPrefix(catalog.project, Kind::kDropped, prefix, request.from) |
             std::views::filter(is_shown),
         request.size);

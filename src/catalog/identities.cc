@@ -33,7 +33,8 @@ std::vector<EntityPtr> ListIdentities(
                     : permit.action() == Action::kListPrincipalRoles ? Kind::kPrincipalRole
                                                                      : Kind::kCatalogRole;
   return context.metastore.Read([&](const Directory& directory) {
-    return TakePage(directory.Children(permit.object().id, kind), PageRequest().size).entities;
+    return TakePage<EntityPtr>(directory.Children(permit.object().id, kind), PageRequest().size)
+        .items;
   });
 }
 

@@ -15,28 +15,34 @@ struct PageRequest {
   std::size_t size = std::numeric_limits<std::size_t>::max();
 };
 
+template <class Item>
 struct Page {
-  std::vector<EntityPtr> entities;
+  std::vector<Item> items;
   std::string next;  // where the next page starts; empty after the last
 };
 
-// Fills a page from entities in name order.
-template <class Range>
-Page TakePage(Range&& entities, std::size_t size) {
-  Page page;
+// Fills a page from entities in name order. An item is the entity, or only its name.
+template <class Item, class Range>
+Page<Item> TakePage(Range&& entities, std::size_t size) {
+  Page<Item> page;
   for (const Entity* entity : std::forward<Range>(entities)) {
-    if (page.entities.size() == size) {
+    if (page.items.size() == size) {
       page.next = entity->name;
       break;
     }
-    page.entities.push_back(entity->shared_from_this());
+    if constexpr (std::is_same_v<Item, EntityPtr>) {
+      page.items.push_back(entity->shared_from_this());
+    } else {
+      page.items.push_back(entity->name);
+    }
   }
   return page;
 }
 
-// The children that the caller can see, in name order.
-Page List(Context& context,
-          const Permit<Action::kListNamespaces, Action::kListTables, Action::kListViews>& permit,
-          const PageRequest& request);
+// The names of the children that the caller can see, in order.
+Page<std::string> List(
+    Context& context,
+    const Permit<Action::kListNamespaces, Action::kListTables, Action::kListViews>& permit,
+    const PageRequest& request);
 
 }  // namespace sluice::catalog

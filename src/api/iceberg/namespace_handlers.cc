@@ -32,14 +32,14 @@ Target ParentTarget(const Call& call) {
 
 // Each entry is `opening`, a quoted name and `closing`.
 http::Response ListResult(std::string_view key, std::string_view opening, char closing,
-                          const catalog::Page& page) {
+                          const catalog::Page<std::string>& page) {
   std::string body = fmt::format(R"({{"{}":[)", key);
-  for (const EntityPtr& entity : page.entities) {
+  for (const std::string& name : page.items) {
     if (body.back() != '[') body += ',';
-    AppendQuoted(body += opening, entity->name);
+    AppendQuoted(body += opening, name);
     body += closing;
   }
-  AppendNextPageToken(body += ']', page);
+  AppendNextPageToken(body += ']', page.next);
   return JsonText(std::move(body += '}'));
 }
 

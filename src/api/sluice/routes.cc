@@ -24,11 +24,11 @@ json::object DescribeDropped(const Entity& entry) {
 Answer ListDropped(Call& call) {
   const catalog::PageRequest request = ReadPageRequest(call);
   const auto permit = call.Authorize<kListDropped>(call.InPath(Kind::kCatalog));
-  const catalog::Page page = catalog::ListDropped(call.context(), permit, request);
+  const auto page = catalog::ListDropped(call.context(), permit, request);
   json::array entries;
-  for (const EntityPtr& entry : page.entities) entries.push_back(DescribeDropped(*entry));
+  for (const EntityPtr& entry : page.items) entries.push_back(DescribeDropped(*entry));
   std::string body = R"({"dropped":)" + Serialize(entries);
-  AppendNextPageToken(body, page);
+  AppendNextPageToken(body, page.next);
   co_return JsonText(body + '}');
 }
 

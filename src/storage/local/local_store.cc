@@ -95,6 +95,7 @@ void LocalStore::Create(const Location& file, std::string_view bytes) {
   if (!folder || !created) FailFromErrno("create", file.uri());
   created->WriteAll(bytes);
   created->Sync();
+  created->ReleasePages();
   folder->Sync();
 }
 
