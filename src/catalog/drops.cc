@@ -18,11 +18,6 @@ bool IsRestorable(const DroppedDetail& dropped) {
   return !dropped.purging && NowMs() < dropped.restorable_until_ms;
 }
 
-PrivilegeSet HeldOver(const Directory& directory, const Caller& caller,
-                      const DroppedDetail& dropped) {
-  return Authorizer::HeldOn(directory, caller, *AuthorityOver(directory, dropped));
-}
-
 EntityPtr Remove(Context& context, Write& write, const Decision& permit, Leaving how) {
   RequireStillNamed(write, permit);
   RequireUnprotected(write.object);
@@ -42,7 +37,7 @@ const Entity& FindRestorable(const Directory& directory, const Decision& permit,
     const auto& dropped = entry->as<DroppedDetail>();
     if (dropped.kind == kind && IsRestorable(dropped) &&
         request.id.value_or(entry->id) == entry->id &&
-        HeldOver(directory, permit.caller(), dropped).HasAll(permit.needed())) {
+        HeldOver(directory, permit.caller(), dropped, *permit.catalog()).HasAll(permit.needed())) {
       latest = entry;
     }
   }
@@ -131,7 +126,7 @@ Page<EntityPtr> ListDropped(Context& context, const Permit<Action::kListDropped>
     const auto is_shown = [&](const Entity* entry) {
       const auto& dropped = entry->as<DroppedDetail>();
       return IsRestorable(dropped) &&
-             HeldOver(directory, permit.caller(), dropped)
+             HeldOver(directory, permit.caller(), dropped, *permit.catalog())
                  .Has(dropped.kind == Kind::kView ? Privilege::kViewList : Privilege::kTableList);
     };
     return TakePage<EntityPtr>(

@@ -63,20 +63,14 @@ bool IsSameTable(const Claim& claim, const DroppedDetail& dropped) {
   return claim.registered != nullptr && dropped.last.uuid == claim.registered->uuid;
 }
 
-PrivilegeSet HeldOver(const Directory& directory, const Claim& claim,
-                      const DroppedDetail& dropped) {
-  const Entity* authority = AuthorityOver(directory, dropped);
-  return Authorizer::HeldOn(directory, claim.caller,
-                            authority != nullptr ? *authority : *directory.CatalogOf(claim.parent));
-}
-
 // The table may have left the namespace whose folder it is in, so rights there are not enough.
 // Bringing it back elsewhere, or in another state, takes the rights of a rename or an undrop.
 bool MayRegisterAgain(const Directory& directory, const Claim& claim,
                       const DroppedDetail& dropped) {
   if (dropped.former_id == claim.self) return true;
   const bool is_view = dropped.kind == Kind::kView;
-  const PrivilegeSet held = HeldOver(directory, claim, dropped);
+  const PrivilegeSet held =
+      HeldOver(directory, claim.caller, dropped, *directory.CatalogOf(claim.parent));
   const bool as_it_was = dropped.namespace_id == claim.parent.id &&
                          dropped.last.metadata_file == claim.registered->metadata_file;
   return held.Has(is_view ? Privilege::kViewCreate : Privilege::kTableCreate) &&
@@ -85,7 +79,8 @@ bool MayRegisterAgain(const Directory& directory, const Claim& claim,
 
 bool CouldHavePurged(const Directory& directory, const Claim& claim, const DroppedDetail& dropped) {
   if (!dropped.was_dropped() || !dropped.last.gc_enabled) return false;
-  const PrivilegeSet held = HeldOver(directory, claim, dropped);
+  const PrivilegeSet held =
+      HeldOver(directory, claim.caller, dropped, *directory.CatalogOf(claim.parent));
   if (dropped.kind == Kind::kView) return held.Has(Privilege::kViewDrop);
   return held.HasAll({Privilege::kTableDrop, Privilege::kTableWriteData}) &&
          AllowsPurge(*directory.CatalogOf(claim.parent));
@@ -228,9 +223,11 @@ void CheckMayRead(const Context& context, const Directory& directory, const Call
   if (owner != nullptr) RefuseOverlap(file, *owner);
 }
 
-const Entity* AuthorityOver(const Directory& directory, const DroppedDetail& dropped) {
-  const Entity* parent = directory.Find(dropped.namespace_id);
-  return parent != nullptr ? parent : directory.Find(dropped.catalog);
+PrivilegeSet HeldOver(const Directory& directory, const Caller& caller,
+                      const DroppedDetail& dropped, const Entity& asked_in) {
+  const Entity* authority = directory.Find(dropped.namespace_id);
+  if (authority == nullptr) authority = directory.Find(dropped.catalog);
+  return Authorizer::HeldOn(directory, caller, authority != nullptr ? *authority : asked_in);
 }
 
 }  // namespace sluice::catalog

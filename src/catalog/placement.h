@@ -40,7 +40,9 @@ bool MustPurgeFirst(const Claim& claim, const Entity& yielding);
 void CheckMayRead(const Context& context, const Directory& directory, const Caller& caller,
                   const Entity& parent, const Location& file, Id self);
 
-// The entity whose grants decide about a dropped table: its namespace, or else its catalog.
-const Entity* AuthorityOver(const Directory& directory, const DroppedDetail& dropped);
+// The caller's rights over a dropped table: those on its namespace, or else on its catalog, or if
+// that is gone too, on the catalog of the request.
+PrivilegeSet HeldOver(const Directory& directory, const Caller& caller,
+                      const DroppedDetail& dropped, const Entity& asked_in);
 
 }  // namespace sluice::catalog
